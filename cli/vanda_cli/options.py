@@ -1,0 +1,56 @@
+"""The options that describe a model, shared by the commands that load one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from vanda_cli.console import progress
+
+if TYPE_CHECKING:
+    from vanda_py import Model
+
+POSITIVE = click.IntRange(min=1)
+
+_MODEL_OPTIONS = (
+    click.argument("paths", metavar="MODEL...", nargs=-1, required=True, type=click.Path(exists=True)),
+    click.option("--from", "source", metavar="NAME", help="Interpretation of the input.  [default: the first]"),
+    click.option("--to", "target", metavar="NAME", help="Interpretation of the output.  [default: the first other one]"),
+    click.option(
+        "--lm", multiple=True, type=click.Path(exists=True, dir_okay=False), help="ARPA language model; repeatable."
+    ),
+    click.option("--weights", type=click.Path(exists=True, dir_okay=False), help="One 'name value' a line."),
+    click.option("--pop-limit", type=POSITIVE, metavar="N", help="Cube pruning's budget for each node.  [default: 200]"),
+    click.option("--exact", is_flag=True, help="Do not prune."),
+    click.option(
+        "--max-span",
+        type=POSITIVE,
+        metavar="N",
+        help="Most words that a rule may cover, glue aside.  [default: 15 for rule tables, none for .irtg]",
+    ),
+    click.option("--table-limit", type=POSITIVE, metavar="N", help="Keep only the best N rules for each source side."),
+    click.option("--no-glue", is_flag=True, help="Add no glue rules to rule tables."),
+    click.option("--no-pass-through", is_flag=True, help="Add no rule that copies a word to rule tables."),
+)
+
+
+def model_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the arguments that `load_model` takes."""
+    for option in reversed(_MODEL_OPTIONS):
+        command = option(command)
+    return command
+
+
+def load_model(paths: tuple[str, ...], exact: bool, no_glue: bool, no_pass_through: bool, **options: Any) -> Model:
+    """Load the model that the options describe."""
+    import vanda_py as vp
+
+    given = {name: value for name, value in options.items() if value is not None}
+    if exact and "pop_limit" in given:
+        raise click.UsageError("--exact and --pop-limit exclude each other.")
+    if exact:
+        given["pop_limit"] = None
+    with progress("Loading the model"):
+        return vp.load_model(*paths, glue=not no_glue, pass_through=not no_pass_through, **given)

@@ -1,0 +1,1 @@
+"""The example grammars, which `vanda-py examples` copies out."""

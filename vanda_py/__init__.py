@@ -1,0 +1,110 @@
+"""Grammar-based translation from components: products of weighted tree automata, and search."""
+
+from vanda_py.algebras.strings import StringAlgebra, WideStringAlgebra
+from vanda_py.algebras.trees import (
+    BinarizingTreeAlgebra,
+    BinarizingTreeWithAritiesAlgebra,
+    TreeAlgebra,
+    TreeWithAritiesAlgebra,
+)
+from vanda_py.core.algebra import Algebra
+from vanda_py.core.automaton import StringAutomaton
+from vanda_py.core.derivation import Derivation
+from vanda_py.core.errors import (
+    CycleError,
+    FormatError,
+    GrammarError,
+    LimitError,
+    NoDerivationError,
+    VandaError,
+    VandaWarning,
+)
+from vanda_py.core.forest import Forest
+from vanda_py.core.grammar import Grammar, Rule
+from vanda_py.core.interpretation import WILDCARD, Interpretation
+from vanda_py.core.parallel import map_in_order
+from vanda_py.core.terms import Term, Variable
+from vanda_py.core.vocabulary import tokenize
+from vanda_py.decoder import Decoder
+from vanda_py.features.counts import SourceWordCount, UnknownWordCount, WordCount
+from vanda_py.features.ngram import NgramModel
+from vanda_py.features.protocol import CompiledFeature, Feature, Hadamard, Site, hadamard
+from vanda_py.formats.arpa import read_arpa
+from vanda_py.formats.hypotheses import format_json, format_k_best
+from vanda_py.formats.irtg import format_irtg, parse_irtg, read_irtg, write_irtg
+from vanda_py.formats.irtg_syntax import parse_term
+from vanda_py.formats.model_directory import check_destination
+from vanda_py.formats.rule_table import read_rule_tables
+from vanda_py.formats.rule_table_writer import write_rule_table
+from vanda_py.formats.text import read_input_lines
+from vanda_py.formats.weights import read_weights, write_weights
+from vanda_py.model import Model, load, load_model
+from vanda_py.products.binarize import binarize
+from vanda_py.products.earley import input_product
+from vanda_py.products.output import output_product
+from vanda_py.products.table_limit import limit_table
+from vanda_py.search.counting import count_derivations
+from vanda_py.search.kbest import k_best
+from vanda_py.search.knuth import knuth
+
+__all__ = [
+    "Algebra",
+    "BinarizingTreeAlgebra",
+    "BinarizingTreeWithAritiesAlgebra",
+    "CompiledFeature",
+    "CycleError",
+    "Decoder",
+    "Derivation",
+    "Feature",
+    "Forest",
+    "FormatError",
+    "Grammar",
+    "GrammarError",
+    "Hadamard",
+    "Interpretation",
+    "LimitError",
+    "Model",
+    "NgramModel",
+    "NoDerivationError",
+    "Rule",
+    "Site",
+    "SourceWordCount",
+    "StringAlgebra",
+    "StringAutomaton",
+    "Term",
+    "TreeAlgebra",
+    "TreeWithAritiesAlgebra",
+    "UnknownWordCount",
+    "VandaError",
+    "VandaWarning",
+    "Variable",
+    "WILDCARD",
+    "WideStringAlgebra",
+    "WordCount",
+    "binarize",
+    "check_destination",
+    "count_derivations",
+    "format_irtg",
+    "format_json",
+    "format_k_best",
+    "hadamard",
+    "input_product",
+    "k_best",
+    "knuth",
+    "limit_table",
+    "load",
+    "load_model",
+    "map_in_order",
+    "output_product",
+    "parse_irtg",
+    "parse_term",
+    "read_arpa",
+    "read_input_lines",
+    "read_irtg",
+    "read_rule_tables",
+    "read_weights",
+    "tokenize",
+    "write_irtg",
+    "write_rule_table",
+    "write_weights",
+]

@@ -1,0 +1,43 @@
+"""Strings under concatenation. A value is a `str` of words separated by single spaces."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+
+from vanda_py.core.algebra import Algebra
+from vanda_py.core.terms import Image, Term
+from vanda_py.core.vocabulary import tokenize
+
+
+class StringAlgebra(Algebra):
+    """A leaf is any number of words, and `*` concatenates two strings."""
+
+    name = "string"
+    alto_class = "de.up.ling.irtg.algebra.StringAlgebra"
+    has_string_values = True
+
+    def evaluate(self, label: str, arguments: Sequence[str]) -> str:
+        return " ".join(filter(None, arguments) if arguments else tokenize(label))
+
+    def words(self, leaf: str) -> list[str]:
+        return tokenize(leaf)
+
+    def is_sequence(self, label: str) -> bool:
+        return True
+
+    def join(self, parts: Sequence[Image]) -> Image:
+        return functools.reduce(lambda left, right: Term("*", (left, right)), parts) if parts else Term("")
+
+    def joining(self) -> Algebra:
+        return self
+
+
+class WideStringAlgebra(StringAlgebra):
+    """A leaf is any number of words, and `concN` concatenates N strings."""
+
+    name = "wide-string"
+    alto_class = "de.up.ling.irtg.algebra.WideStringAlgebra"
+
+    def join(self, parts: Sequence[Image]) -> Image:
+        return Term(f"conc{len(parts)}", parts) if len(parts) > 1 else super().join(parts)

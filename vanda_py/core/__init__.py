@@ -1,0 +1,1 @@
+"""Vocabularies, terms, grammars and forests, and the plumbing of compiled kernels."""

@@ -1,0 +1,156 @@
+"""One derivation, and everything that can be read off it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from vanda_py.core.arrays import NONE, Array
+from vanda_py.core.automaton import INPUT_SCORE
+from vanda_py.core.forest import Forest
+from vanda_py.core.grammar import Rule
+from vanda_py.core.terms import Term, fold
+from vanda_py.core.vocabulary import ANY_WORD
+
+Value = TypeVar("Value")
+
+
+class _Node(NamedTuple):
+    """An application of one of the user's rules."""
+
+    rule: int
+    rank: int
+    word: str
+
+
+class Derivation:
+    """A tree of rules with its score. It is reported in the user's own rules, even after `binarize`."""
+
+    def __init__(self, forest: Forest, steps: Array, score: float) -> None:
+        self.score = score
+        """The dot product of `features` with their weights."""
+        # Only what this derivation needs is kept, so that the forest's edges can be freed.
+        self._grammar, self._input, self._source = forest.grammar, forest.input, forest.source
+        self._scorers, self._matches, self._steps = forest.scorers, forest.matches, steps
+
+    @cached_property
+    def _nodes(self) -> list[_Node]:
+        words, arcs = self._input.words, self._matches["arc"][self._steps["match"]].tolist()
+        nodes = [
+            _Node(rule, rank, words[arc] if arc != NONE else ANY_WORD)
+            for (rule, rank, _), arc in zip(self._steps.tolist(), arcs, strict=True)
+        ][1:]
+        return self._unbinarized(nodes) if self._grammar.binarization else nodes
+
+    def _unbinarized(self, pieces: list[_Node]) -> list[_Node]:
+        assert self._grammar.binarization is not None
+        _, origins, slots = self._grammar.binarization
+
+        # A piece gives the (slot, subtree) pairs that it gathers; a top piece gives its own subtree.
+        def gather(piece: _Node, parts: list[Any]) -> Any:
+            gathered: list[tuple[int, Any]] = []
+            for slot, part in zip(slots.row(piece.rule), parts, strict=True):
+                gathered += part if slot == NONE else [(slot, part)]
+            if origins[piece.rule] == NONE:
+                return gathered
+            children = [subtree for _, subtree in sorted(gathered, key=lambda pair: pair[0])]
+            return _Node(int(origins[piece.rule]), len(children), piece.word), children
+
+        nodes, pending = [], [fold(pieces, _rank, gather)]
+        while pending:
+            node, children = pending.pop()
+            nodes.append(node)
+            pending += reversed(children)
+        return nodes
+
+    def _fold(self, combine: Callable[[_Node, list[Value]], Value]) -> Value:
+        return fold(self._nodes, _rank, combine)
+
+    def value(self, on: str | None = None) -> Any:
+        """Return the value in an interpretation: a `str` for strings, a `Term` for trees.
+
+        The default is the first interpretation other than the input's.
+        """
+        grammar = self._grammar.original
+        evaluate = grammar.interpretation(on or grammar.other_than(self._source)).evaluate
+        return self._fold(lambda node, children: evaluate(node.rule, children, node.word))
+
+    @property
+    def tree(self) -> Term:
+        """The derivation tree, over rule labels."""
+        label = self._grammar.original.label
+        return self._fold(lambda node, children: Term(label(node.rule), children))
+
+    @property
+    def rules(self) -> list[Rule]:
+        """The rules, in preorder."""
+        return [self._grammar.original.rule(node.rule) for node in self._nodes]
+
+    @cached_property
+    def features(self) -> dict[str, float]:
+        """The value of each feature: those of the rules, of the input and of every output product."""
+        grammar = self._grammar.original
+        names = grammar.feature_names.names
+        fired = [(names[name], value) for n in self._nodes for name, value in grammar.features.row(n.rule)]
+        if not self._input.is_sentence:
+            fired.append((INPUT_SCORE, float(self._matches["score"][self._steps["match"]].sum())))
+        for scorer in self._scorers:
+            fired += scorer.values(self._steps, self._matches)
+        totals: dict[str, float] = {}
+        for name, value in fired:
+            totals[name] = totals.get(name, 0.0) + value
+        return totals
+
+    def alignment(self, source: str | None = None, target: str | None = None) -> list[tuple[int, int]]:
+        """Return the sorted links between word positions in the yields of two interpretations.
+
+        The defaults are the input's interpretation and that of `value`. A rule without links of
+        its own links each of its source words to each of its target words.
+        """
+        grammar = self._grammar.original
+        source = source or self._source
+        target = target or grammar.other_than(source)
+        sources, targets = self._positions(source), self._positions(target)
+        linked = list(grammar.interpretations)[:2]
+        links: set[tuple[int, int]] = set()
+        for node, own_sources, own_targets in zip(self._nodes, sources, targets, strict=True):
+            pairs = grammar.links.row(node.rule) if {source, target} == set(linked) else []
+            if source == target:
+                pairs = [(place, place) for place in own_sources]
+            elif not pairs:
+                pairs = [(here, there) for here in own_sources for there in own_targets]
+            elif source != linked[0]:
+                pairs = [pair[::-1] for pair in pairs]
+            for here, there in pairs:
+                links.update((i, j) for i in own_sources.get(here, ()) for j in own_targets.get(there, ()))
+        return sorted(links)
+
+    def _positions(self, on: str) -> list[dict[int, list[int]]]:
+        """For each node, where each word of its image ends up in the yield of the whole."""
+        yields = self._grammar.original.interpretation(on).yields
+        children: list[list[int]] = [[] for _ in self._nodes]
+
+        def remember(index: int, below: list[int]) -> int:
+            children[index] = below
+            return index
+
+        fold(range(len(self._nodes)), lambda index: self._nodes[index].rank, remember)
+        positions: list[dict[int, list[int]]] = [{} for _ in self._nodes]
+        pending, length = [(0, NONE)], 0
+        while pending:
+            index, place = pending.pop()
+            if place != NONE:
+                positions[index].setdefault(place, []).append(length)
+                length += 1
+                continue
+            image = list(enumerate(yields.row(self._nodes[index].rule)))
+            pending += [(children[index][~s], NONE) if s < 0 else (index, at) for at, s in reversed(image)]
+        return positions
+
+    def __repr__(self) -> str:
+        return f"<Derivation {str(self.value())!r}, score {self.score:.6g}>"
+
+
+def _rank(node: _Node) -> int:
+    return node.rank

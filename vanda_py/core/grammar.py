@@ -1,0 +1,276 @@
+"""Interpreted regular tree grammars with named feature values, held in flat arrays."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from threading import RLock
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from vanda_py.core.algebra import Algebra
+from vanda_py.core.arrays import NONE, Array, Ragged, record
+from vanda_py.core.errors import GrammarError
+from vanda_py.core.interpretation import WILDCARD, Interpretation, new_symbols
+from vanda_py.core.terms import Image, Term, preorder, variables
+from vanda_py.core.vocabulary import Vocabulary
+
+Derived = TypeVar("Derived")
+
+RULE_WEIGHT = "RuleWeight"
+"""The feature that holds ln of a rule's weight. Its own weight is 1 unless another is given."""
+
+FEATURE = np.dtype([("name", np.int32), ("value", np.float64)])
+LINK = record(source=np.int32, target=np.int32)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`head -> label(children)`, with one image an interpretation."""
+
+    head: str
+    label: str
+    children: Sequence[str]
+    images: Mapping[str, Image]
+    features: Mapping[str, float] = field(default_factory=dict)
+    links: Sequence[tuple[int, int]] = ()
+    """Word alignment: pairs of positions in the yields of the first two images, children counted."""
+    glue: bool = False
+    """A glue rule applies only at the start of the input, and no span limit binds it."""
+
+    def __str__(self) -> str:
+        return f"{self.head} -> {self.label}" + (f"({', '.join(self.children)})" if self.children else "")
+
+    def check(self, interpretations: Iterable[str]) -> None:
+        """Raise a `GrammarError` unless the rule is well-formed over these interpretations."""
+        names = list(interpretations)
+        for name in names:
+            if name not in self.images:
+                raise GrammarError(f"rule {self} has no image in [{name}]")
+        for name, image in self.images.items():
+            if name not in names:
+                raise GrammarError(f"rule {self} has an image in [{name}], which is not declared")
+            for child in variables(image):
+                if not 0 <= child < len(self.children):
+                    raise GrammarError(f"rule {self} has no child ?{child + 1}, which [{name}] uses")
+        wildcards = {
+            sum(isinstance(node, Term) and node.label == WILDCARD.label for node in preorder(image))
+            for image in self.images.values()
+        }
+        if wildcards - {0} and wildcards != {1}:
+            raise GrammarError(f"rule {self} must have the wildcard once in every image, or in none")
+        if not all(map(math.isfinite, self.features.values())):
+            raise GrammarError(f"rule {self} has a feature value that is not finite")
+
+
+class Binarization(NamedTuple):
+    """How the rules of a binarized grammar stand for those of the user's grammar."""
+
+    source: Grammar
+    origins: Array
+    """For each rule, the source rule whose top piece it is, or NONE for an inner piece."""
+    slots: Ragged
+    """For each child of each rule, which child of the source rule it is, or NONE for an inner piece."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Grammar:
+    """A weighted regular tree grammar with any number of interpretations.
+
+    A grammar never changes: transformations return new ones. Make one with `Grammar.from_rules`
+    or a reader. A rule's score is the dot product of its features with `weights`.
+    """
+
+    states: Vocabulary[str]
+    finals: tuple[int, ...]
+    heads: Array
+    children: Ragged
+    label_names: Vocabulary[str]
+    labels: Array
+    """A number in `label_names`, or `-n` for the label `rn`, which spares large tables their names."""
+    glue: Array
+    feature_names: Vocabulary[str]
+    features: Ragged
+    links: Ragged
+    interpretations: Mapping[str, Interpretation]
+    weights: Mapping[str, float] = field(default_factory=dict)
+    binarization: Binarization | None = None
+    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False)
+    _lock: RLock = field(default_factory=RLock, init=False)
+
+    @staticmethod
+    def from_rules(
+        algebras: Mapping[str, Algebra],
+        rules: Iterable[Rule],
+        finals: Iterable[str],
+        weights: Mapping[str, float] | None = None,
+    ) -> Grammar:
+        """Build a grammar from the algebra of each interpretation, its rules and its final states."""
+        states = Vocabulary([finals] if isinstance(finals, str) else finals)
+        nothing = Ragged.from_rows([])
+        empty = Grammar(
+            states=states,
+            finals=tuple(range(len(states))),
+            heads=nothing.values,
+            children=nothing,
+            label_names=Vocabulary(),
+            labels=nothing.values,
+            glue=np.zeros(0, bool),
+            feature_names=Vocabulary(),
+            features=Ragged.from_rows([], FEATURE),
+            links=Ragged.from_rows([], LINK),
+            interpretations={n: Interpretation(a, new_symbols(), nothing) for n, a in algebras.items()},
+            weights=dict(weights or {}),
+        )
+        return empty.extended(rules)
+
+    def extended(self, rules: Iterable[Rule]) -> Grammar:
+        """Return this grammar with further rules after its own."""
+        rules = list(rules)
+        for rule in rules:
+            rule.check(self.interpretations)
+        states, labels, features = (
+            Vocabulary(names.names) for names in (self.states, self.label_names, self.feature_names)
+        )
+
+        def column(old: Array, values: list[Any]) -> Array:
+            return np.concatenate([old, np.array(values, old.dtype)])
+
+        def rows(old: Ragged, values: list[list[Any]]) -> Ragged:
+            return Ragged.stack([old, Ragged.from_rows(values, old.values.dtype)])
+
+        return replace(
+            self,
+            states=states,
+            heads=column(self.heads, [states.add(rule.head) for rule in rules]),
+            children=rows(self.children, [[states.add(child) for child in r.children] for r in rules]),
+            label_names=labels,
+            labels=column(self.labels, [labels.add(rule.label) for rule in rules]),
+            glue=column(self.glue, [rule.glue for rule in rules]),
+            feature_names=features,
+            features=rows(
+                self.features, [[(features.add(n), v) for n, v in r.features.items()] for r in rules]
+            ),
+            links=rows(self.links, [[tuple(link) for link in rule.links] for rule in rules]),
+            interpretations={
+                name: interpretation.extended([rule.images[name] for rule in rules])
+                for name, interpretation in self.interpretations.items()
+            },
+            binarization=None,
+        )
+
+    def select(self, rules: Array) -> Grammar:
+        """Return the grammar of the rules with the given numbers."""
+        return replace(
+            self,
+            heads=self.heads[rules],
+            children=self.children.take(rules),
+            labels=self.labels[rules],
+            glue=self.glue[rules],
+            features=self.features.take(rules),
+            links=self.links.take(rules),
+            interpretations={name: each.select(rules) for name, each in self.interpretations.items()},
+            binarization=None,
+        )
+
+    def with_weights(self, weights: Mapping[str, float]) -> Grammar:
+        """Return the same rules under other feature weights. A feature without one counts 0."""
+        if weights == self.weights:
+            return self
+        binarization = self.binarization and self.binarization._replace(source=self.original.with_weights(weights))
+        return replace(self, weights=dict(weights), binarization=binarization)
+
+    def weight(self, feature: str) -> float:
+        """Return the weight of a feature of the rules."""
+        return self.weights.get(feature, 1.0 if feature == RULE_WEIGHT else 0.0)
+
+    @property
+    def scores(self) -> Array:
+        """The score of each rule."""
+        return self.derived("scores", self._score_rules)
+
+    def _score_rules(self) -> Array:
+        weights = np.array([self.weight(name) for name in self.feature_names.names], np.float64)
+        values = self.features.values
+        with np.errstate(over="ignore", invalid="ignore"):
+            scores = np.bincount(self.features.owners, weights[values["name"]] * values["value"], len(self))
+        if not np.isfinite(scores).all():
+            raise GrammarError(f"the score of rule {self.rule(int(np.isfinite(scores).argmin()))} overflows")
+        return scores.astype(np.float64, copy=False)
+
+    @cached_property
+    def max_rank(self) -> int:
+        """The largest number of children of a rule."""
+        return int(self.children.lengths.max(initial=0))
+
+    @property
+    def original(self) -> Grammar:
+        """The grammar in whose rules derivations are reported: this one, unless it was binarized."""
+        return self.binarization.source if self.binarization else self
+
+    def derived(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
+        """Compute something that depends on this grammar alone, once for all threads."""
+        if key not in self._derived:
+            with self._lock:
+                if key not in self._derived:
+                    self._derived[key] = compute()
+        value: Derived = self._derived[key]
+        return value
+
+    def interpretation(self, name: str) -> Interpretation:
+        """Return the interpretation of that name."""
+        if name not in self.interpretations:
+            known = ", ".join(self.interpretations)
+            raise GrammarError(f"the grammar has no interpretation {name!r}; it has {known}")
+        return self.interpretations[name]
+
+    def other_than(self, source: str) -> str:
+        """Return the default output for an input: the first other interpretation, if there is one."""
+        return next((name for name in self.interpretations if name != source), source)
+
+    def nonlinear(self, name: str) -> tuple[Array, Array]:
+        """Return the numbers of the rules whose image omits a child, and of those that repeat one."""
+
+        def compute() -> tuple[Array, Array]:
+            deleting, copying = self.interpretation(name).nonlinear(self.children.lengths)
+            return np.flatnonzero(deleting), np.flatnonzero(copying)
+
+        return self.derived(("nonlinear", name), compute)
+
+    def label(self, rule: int) -> str:
+        """Return the label of a rule."""
+        number = int(self.labels[rule])
+        return self.label_names.names[number] if number >= 0 else f"r{-number}"
+
+    def describe(self, rule: int) -> str:
+        """Name a rule in a message, in the user's own terms."""
+        if self.binarization and self.binarization.origins[rule] != NONE:
+            return self.original.describe(self.binarization.origins[rule])
+        return str(self.rule(rule))
+
+    def rule(self, number: int) -> Rule:
+        """Return a rule as a Python object."""
+        states, features = self.states.names, self.feature_names.names
+        children = tuple(states[child] for child in self.children.row(number))
+        return Rule(
+            head=states[self.heads[number]],
+            label=self.label(number),
+            children=children,
+            images={name: each.image(number, len(children)) for name, each in self.interpretations.items()},
+            features={features[name]: value for name, value in self.features.row(number)},
+            links=tuple(self.links.row(number)),
+            glue=bool(self.glue[number]),
+        )
+
+    def rules(self) -> Iterable[Rule]:
+        """Yield every rule."""
+        return map(self.rule, range(len(self)))
+
+    def __len__(self) -> int:
+        return len(self.heads)
+
+    def __repr__(self) -> str:
+        return f"<Grammar of {len(self):,} rules over {', '.join(self.interpretations)}>"

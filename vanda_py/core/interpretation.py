@@ -1,0 +1,134 @@
+"""An interpretation is a tree homomorphism into an algebra (Koller and Kuhlmann 2011)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from vanda_py.core.algebra import Algebra
+from vanda_py.core.arrays import Array, Ragged
+from vanda_py.core.terms import Image, Term, Variable, preorder, rewrite
+from vanda_py.core.vocabulary import ANY_WORD, ANY_WORD_ID, Vocabulary
+
+Value = TypeVar("Value")
+
+WILDCARD = Term("\n")
+"""In an image: any one input word. No file can spell it, since no label spans lines."""
+
+
+def new_symbols() -> Vocabulary[tuple[str, int]]:
+    """Return an empty signature of (label, arity) pairs. The wildcard always has number 0."""
+    return Vocabulary([(WILDCARD.label, 0)])
+
+
+@dataclass(frozen=True, eq=False)
+class Interpretation:
+    """The image of every rule of a grammar, and the algebra that evaluates them.
+
+    In `images` and `yields`, a negative number `~i` stands for child `i`.
+    """
+
+    algebra: Algebra
+    symbols: Vocabulary[tuple[str, int]]
+    images: Ragged
+    """The symbols of each rule's image, in preorder."""
+
+    def extended(self, images: Sequence[Image]) -> Interpretation:
+        """Return this interpretation with the images of further rules."""
+        symbols = Vocabulary(self.symbols.names)
+        rows = [
+            [
+                symbols.add((node.label, len(node.children))) if isinstance(node, Term) else ~node.child
+                for node in preorder(image)
+            ]
+            for image in images
+        ]
+        return Interpretation(self.algebra, symbols, Ragged.stack([self.images, Ragged.from_rows(rows)]))
+
+    def select(self, rules: Array) -> Interpretation:
+        """Return this interpretation for the given rules only."""
+        return replace(self, images=self.images.take(rules))
+
+    def _fold(
+        self, rule: int, apply: Callable[[str, list[Value]], Value], children: Sequence[Value], word: str
+    ) -> Value:
+        symbols = self.symbols.names
+        stack: list[Value] = []
+        for symbol in reversed(self.images.row(rule)):
+            if symbol < 0:
+                stack.append(children[~symbol])
+                continue
+            label, arity = symbols[symbol]
+            if arity:
+                stack[-arity:] = [apply(label, stack[: -arity - 1 : -1])]
+            else:
+                stack.append(apply(label if symbol != ANY_WORD_ID else word, []))
+        return stack[0]
+
+    def image(self, rule: int, rank: int) -> Image:
+        """Return the image of a rule as a term."""
+        children: list[Image] = [Variable(child) for child in range(rank)]
+        return self._fold(rule, Term, children, WILDCARD.label)
+
+    def evaluate(self, rule: int, children: Sequence[Any], word: str) -> Any:
+        """Return a rule's value, given its children's values and the word that its wildcard matched."""
+        return self._fold(rule, self.algebra.evaluate, children, word)
+
+    @cached_property
+    def _spellings(self) -> tuple[Vocabulary[str], Ragged]:
+        words = Vocabulary([ANY_WORD])
+        rows = [[ANY_WORD_ID]] + [
+            [] if arity else [words.add(word) for word in self.algebra.words(label)]
+            for label, arity in self.symbols.names[1:]
+        ]
+        return words, Ragged.from_rows(rows)
+
+    @property
+    def words(self) -> Vocabulary[str]:
+        """The words of the yields."""
+        return self._spellings[0]
+
+    @cached_property
+    def yields(self) -> Ragged:
+        """The words and children of each rule's image, left to right."""
+        spellings = self._spellings[1]
+        children = np.arange(self.images.values.min(initial=0), 0, dtype=np.int32)
+        # A child `~i` indexes from the end, where it finds itself.
+        table = Ragged.stack([spellings, Ragged(np.arange(len(children) + 1), children)])
+        return self.images.substitute(table)
+
+    def nonlinear(self, ranks: Array) -> tuple[Array, Array]:
+        """Say for each rule whether its image omits a child, and whether it repeats one."""
+        mentioned = self.images.where(self.images.values < 0)
+        pairs = np.sort(mentioned.owners.astype(np.int64) << 32 | ~mentioned.values)
+        repeats = np.bincount(pairs[1:][pairs[1:] == pairs[:-1]] >> 32, minlength=len(ranks))
+        return mentioned.lengths - repeats < ranks, repeats > 0
+
+    @cached_property
+    def outlines(self) -> Ragged:
+        """Like `yields`, but two derivations have the same value exactly if they spell the same outline.
+
+        Operations that leave a trace in the value appear as brackets, numbered after the words.
+        """
+        if all(self.algebra.is_sequence(label) for label, arity in self.symbols.names if arity):
+            return self.yields
+        tokens: Vocabulary[str | tuple[str, bool]] = Vocabulary(self.words.names)
+
+        shown = self.algebra.shown
+
+        def outline(node: Image, parts: list[list[int]]) -> list[int]:
+            if isinstance(node, Variable):
+                return [~node.child]
+            if not parts:
+                return [ANY_WORD_ID if node == WILDCARD else tokens.add(shown(node.label) or ("", False))]
+            inside = [token for part in parts for token in part]
+            if self.algebra.is_sequence(node.label):
+                return inside
+            return [tokens.add((shown(node.label), True)), *inside, tokens.add((")", False))]
+
+        rank = -int(self.images.values.min(initial=0))
+        return Ragged.from_rows([rewrite(self.image(r, rank), outline) for r in range(self.images.size)])

@@ -1,0 +1,87 @@
+"""Compilation of kernels, and their cache on disk.
+
+Kernels are compiled without Numba's reference counting. They cannot allocate, so callers hand
+them their space, and passing arrays between them costs nothing.
+"""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import logging
+import os
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+_cache_lock = threading.RLock()
+
+
+@functools.cache
+def _cache_directory() -> str | None:
+    """Name the cache after all kernel sources: Numba alone misses a change in a called file."""
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for path in sorted(_PACKAGE.rglob("*.py")):
+        source = path.read_bytes()
+        if b"core.jit" in source or b"record(" in source or path.name == "jit.py":
+            digest.update(source)
+    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    for base in (numba.config.CACHE_DIR, user_cache, _PACKAGE / "__pycache__"):
+        if base:
+            directory = Path(base, "vanda-py", digest.hexdigest()[:16])
+            try:
+                directory.mkdir(parents=True, exist_ok=True)
+                tempfile.TemporaryFile(dir=directory).close()
+            except OSError:
+                continue
+            return str(directory)
+    return None
+
+
+def cached(decorate: Callable[[bool], Any]) -> Any:
+    """Call `decorate(cache)` with Numba's cache pointed at ours, leaving the user's own code alone."""
+    with _cache_lock:
+        directory, users_directory = _cache_directory(), numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = directory or users_directory
+        try:
+            return decorate(directory is not None)
+        finally:
+            numba.config.CACHE_DIR = users_directory
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It runs without the interpreter lock."""
+    options = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+    return cast(Function, cached(lambda cache: numba.njit(cache=cache, **options)(function)))
+
+
+def inline(function: Function) -> Function:
+    """Make a function callable from kernels, which absorb it."""
+    options = {"_nrt": False, "forceinline": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
+    return cast(Function, register_jitable(**options)(function))
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Logs once that kernels are being compiled, which explains the pause of a first run."""
+
+    announced = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.announced and started.data["dispatcher"].py_func.__module__.startswith("vanda_py."):
+            self.announced = True
+            logging.getLogger("vanda_py").info("compiling kernels for first use; this takes a few seconds")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

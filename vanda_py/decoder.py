@@ -1,0 +1,68 @@
+"""The decoder: the chain of the public components, and nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from vanda_py.core.automaton import Input
+from vanda_py.core.derivation import Derivation
+from vanda_py.core.forest import Forest
+from vanda_py.core.grammar import Grammar
+from vanda_py.core.parallel import map_in_order
+from vanda_py.features.protocol import Features, hadamard
+from vanda_py.products.binarize import binarize
+from vanda_py.products.earley import input_product, prepare_input
+from vanda_py.products.output import DEFAULT_POP_LIMIT, output_product, prepare_output
+from vanda_py.search.kbest import k_best
+from vanda_py.search.knuth import knuth
+
+
+class Decoder:
+    """Translates from one interpretation of a grammar into another. Threads may share one.
+
+    `source` defaults to the first interpretation and `target` to the first other one. A
+    `pop_limit` of None makes the search exact.
+    """
+
+    def __init__(
+        self,
+        grammar: Grammar,
+        features: Features | None = None,
+        *,
+        source: str | None = None,
+        target: str | None = None,
+        pop_limit: int | None = DEFAULT_POP_LIMIT,
+        max_span: int | None = None,
+    ) -> None:
+        self.features = hadamard() if features is None else hadamard(features)
+        self.source = source or next(iter(grammar.interpretations))
+        self.target = target or grammar.other_than(self.source)
+        self.pop_limit, self.max_span = pop_limit, max_span
+        can_binarize = all(feature.binarizable for _, feature in self.features.terms)
+        self.grammar = binarize(grammar) if can_binarize else grammar
+        prepare_input(self.grammar, self.source)
+        grammar.interpretation(self.target).algebra.require_support(self.target)
+        if self.features.terms:
+            prepare_output(self.grammar, self.target)
+
+    def forest(self, input: Input, context: Any = None) -> Forest:
+        """Return the scored derivations of an input. `context` goes to the features' `bind`."""
+        forest = input_product(self.grammar, input, self.source, max_span=self.max_span)
+        return output_product(forest, self.features, self.target, pop_limit=self.pop_limit, context=context)
+
+    def decode(self, input: Input, context: Any = None) -> Derivation:
+        """Return the best derivation, or raise `NoDerivationError`."""
+        return knuth(self.forest(input, context))
+
+    def translate(self, input: Input, context: Any = None) -> Any:
+        """Return the target value of the best derivation, or raise `NoDerivationError`."""
+        return self.decode(input, context).value(self.target)
+
+    def k_best(self, input: Input, k: int, *, unique: bool = False, context: Any = None) -> Iterator[Derivation]:
+        """Yield at most `k` derivations, best first."""
+        return k_best(self.forest(input, context), k, unique=unique, on=self.target)
+
+    def decode_all(self, inputs: Iterable[Input], jobs: int | None = None) -> Iterator[Derivation | None]:
+        """Yield the best derivation of each input in order, or None, using `jobs` threads or all cores."""
+        return map_in_order(lambda input: knuth(forest) if (forest := self.forest(input)) else None, inputs, jobs)

@@ -1,0 +1,1 @@
+"""Feature automata and their Hadamard product."""

@@ -1,0 +1,134 @@
+"""A feature is a deterministic, weighted, bottom-up tree automaton over derivations."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+from vanda_py.core.arrays import Array
+from vanda_py.core.errors import VandaError
+from vanda_py.core.grammar import Grammar, Rule
+
+
+class Site(NamedTuple):
+    """One application of a rule."""
+
+    grammar: Grammar
+    number: int
+    """The rule's number in the grammar."""
+    start: int
+    """With `stop`, the input positions between which the rule applies."""
+    stop: int
+    words: int
+    """How many input words the rule itself reads."""
+
+    @property
+    def rule(self) -> Rule:
+        """The rule."""
+        return self.grammar.rule(self.number)
+
+
+class _Weighable:
+    """Lets features be scaled with `*` and combined with `+`."""
+
+    def _terms(self) -> tuple[tuple[float, BaseFeature], ...]:
+        raise NotImplementedError
+
+    def __mul__(self, factor: float) -> Hadamard:
+        terms = tuple((float(factor) * weight, feature) for weight, feature in self._terms())
+        if not all(math.isfinite(weight) for weight, _ in terms):
+            raise VandaError("the weight of a feature must be finite")
+        return Hadamard(terms)
+
+    __rmul__ = __mul__
+
+    def __add__(self, other: Features) -> Hadamard:
+        return Hadamard(self._terms() + other._terms())
+
+
+class BaseFeature(_Weighable):
+    """What interpreted and compiled features share."""
+
+    name = "Feature"
+    """The name under which derivations report the value. The default is the class's name."""
+
+    stateless = False
+    """Whether the value depends only on the rule and its image. It is then computed once a rule."""
+
+    binarizable = False
+    """Whether the total stays the same when rules are cut into pieces, which lets `Decoder` binarize."""
+
+    def __init_subclass__(cls) -> None:
+        if cls.name in (BaseFeature.name, *(base.__name__ for base in cls.__mro__[1:])):
+            cls.name = vars(cls).get("name", cls.__name__)
+
+    def bind(self, words: Sequence[str], context: Any) -> Self:
+        """Return the feature as it applies to one input. Override this to look at the input."""
+        return self
+
+    def _terms(self) -> tuple[tuple[float, BaseFeature], ...]:
+        return ((1.0, self),)
+
+
+class Feature(BaseFeature):
+    """A feature in plain Python. Derivations with equal states are merged, so keep states small."""
+
+    def step(self, site: Site, image: list[str | int], children: list[Any]) -> tuple[Hashable, float]:
+        """Return the state of a rule application and what it adds to the feature's value.
+
+        `image` holds the words of the rule's output and, as integers, indices into `children`,
+        the children's states. It is empty where an ancestor's image drops this part of the tree.
+        """
+        raise NotImplementedError
+
+    def finish(self, state: Any) -> float:
+        """Return what a complete derivation in this state adds to the value."""
+        return 0.0
+
+
+class CompiledFeature(BaseFeature):
+    """A feature whose `step` and `finish` Numba compiles. A state is one 64-bit integer."""
+
+    tables: tuple[Array, ...] = ()
+    """The one-dimensional arrays that `step` and `finish` receive."""
+
+    guesses = False
+    """Whether `step` accepts state 0 for an unknown child. Its value then helps to rank rules."""
+
+    def encode(self, word: str) -> int:
+        """Return the non-negative 32-bit integer under which `step` sees a word, whatever the input."""
+        return 0
+
+    @staticmethod
+    def step(tables: Any, site: Any, image: Array, children: Array) -> tuple[int, float]:
+        """As `Feature.step`, but `image` holds encoded words and `~i` for child `i`.
+
+        `site` has the fields `number`, `start`, `stop` and `words`, and `at_start`, which is true
+        only if nothing comes before this part of the output.
+        """
+        raise NotImplementedError
+
+    @staticmethod
+    def finish(tables: Any, state: int) -> float:
+        """As `Feature.finish`."""
+        return 0.0
+
+
+@dataclass(frozen=True)
+class Hadamard(_Weighable):
+    """Weighted features that run side by side: their states pair up and their scores add."""
+
+    terms: tuple[tuple[float, BaseFeature], ...]
+
+    def _terms(self) -> tuple[tuple[float, BaseFeature], ...]:
+        return self.terms
+
+
+Features = BaseFeature | Hadamard
+
+
+def hadamard(*factors: Features) -> Hadamard:
+    """Return the Hadamard product of features, each with the weight it was multiplied by, or 1."""
+    return sum(factors, Hadamard(()))

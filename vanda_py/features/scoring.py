@@ -1,0 +1,184 @@
+"""Runs a Hadamard product of features on the rules of one interpretation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from vanda_py.core.arrays import NONE, Array, record
+from vanda_py.core.errors import VandaError
+from vanda_py.core.grammar import Grammar
+from vanda_py.core.jit import inline, kernel
+from vanda_py.core.machine import address_of, call_at, int64
+from vanda_py.core.vocabulary import ANY_WORD_ID
+from vanda_py.features.calling import CALL, CompiledEntry, PythonEntry
+from vanda_py.features.protocol import BaseFeature, CompiledFeature, Feature, Hadamard
+
+NOT_FINITE = -2
+"""What a kernel returns in place of a count when a feature failed."""
+
+_SLOT = record(function=np.int64, tables=np.int64, weight=np.float64, guesses=np.bool_)
+
+
+class Machine(NamedTuple):
+    """What a kernel needs to step features. Those with a state come first."""
+
+    slots: Array
+    stateful: int
+    codes: Array
+    """For each feature, the code of each word of the grammar."""
+    arc_codes: Array
+    """The same for the word on each arc of the input."""
+    offsets: Array
+    symbols: Array
+    """With `offsets`, the yield of each rule."""
+    call: Array
+    image: Array
+    children: Array
+    """The caller puts the children's states here."""
+
+
+def _depends_on_input(feature: BaseFeature) -> bool:
+    return type(feature).bind is not BaseFeature.bind
+
+
+class Scoring:
+    """Features set up for one interpretation of a grammar. `bind` sets them up for an input."""
+
+    def __init__(self, features: Hadamard, grammar: Grammar, on: str) -> None:
+        def is_folded(term: tuple[float, BaseFeature]) -> bool:
+            return term[1].stateless and not _depends_on_input(term[1])
+
+        self.grammar, self.on = grammar, on
+        self.terms = sorted(features.terms, key=is_folded)
+        self.stateful = len(self.terms) - sum(map(is_folded, self.terms))
+        interpretation = grammar.interpretation(on)
+        self.yields, self.words = interpretation.yields, interpretation.words.names
+        self.longest = int(self.yields.lengths.max(initial=0))
+        self.codes = np.empty((len(self.terms), len(self.words)), np.int32)
+        self.slots = np.zeros(len(self.terms), _SLOT)
+        self.entries: list[CompiledEntry | None] = []
+        for index, (weight, feature) in enumerate(self.terms):
+            compiled = isinstance(feature, CompiledFeature)
+            entry = CompiledEntry(feature) if isinstance(feature, CompiledFeature) and not _depends_on_input(feature) else None
+            self.entries.append(entry)
+            self.codes[index] = _encode(feature, self.words, 0)
+            guesses = compiled and entry is not None and getattr(feature, "guesses", False)
+            self.slots[index] = (entry.function, entry.tables, weight, guesses) if entry else (0, 0, weight, False)
+
+    def bind(self, words: Sequence[str], context: Any) -> BoundScoring:
+        """Set the features up for the input with these words on its arcs."""
+        return BoundScoring(self, words, context)
+
+
+def _encode(feature: BaseFeature, words: Sequence[str], first: int) -> Sequence[int]:
+    if not isinstance(feature, CompiledFeature):
+        return range(first, first + len(words))
+    codes = list(map(feature.encode, words))
+    if codes and not 0 <= min(codes) <= max(codes) < 1 << 31:
+        raise VandaError(f"feature {feature.name} encodes a word as a number outside 0 to 2**31 - 1")
+    return codes
+
+
+class BoundScoring:
+    """Features set up for one input."""
+
+    def __init__(self, scoring: Scoring, words: Sequence[str], context: Any) -> None:
+        self._scoring = scoring
+        self._errors: list[BaseException] = []
+        self._entries: list[CompiledEntry | PythonEntry] = []
+        self._slots = scoring.slots if all(scoring.entries) else scoring.slots.copy()
+        for index, (_, feature) in enumerate(scoring.terms):
+            if scoring.entries[index] is None:
+                bound = feature.bind(words, context)
+                entry: CompiledEntry | PythonEntry
+                if isinstance(bound, CompiledFeature):
+                    entry = CompiledEntry(bound)
+                else:
+                    assert isinstance(bound, Feature)
+                    entry = PythonEntry(bound, scoring.grammar, scoring.words, words, self._errors)
+                self._entries.append(entry)
+                self._slots["function"][index], self._slots["tables"][index] = entry.function, entry.tables
+        codes = [_encode(feature, words, len(scoring.words)) for _, feature in scoring.terms]
+        self._arc_codes = np.array(codes, np.int32).reshape(len(codes), len(words))
+
+    def machine(self) -> Machine:
+        """Return the kernel's view of the features, with working space for one thread."""
+        scoring = self._scoring
+        image, children = np.empty(scoring.longest, np.int32), np.zeros(scoring.grammar.max_rank + 1, np.int64)
+        fixed = (self._slots, scoring.stateful, scoring.codes, self._arc_codes, *scoring.yields)
+        return Machine(*fixed, np.zeros(1, CALL), image, children)
+
+    def fail(self) -> NoReturn:
+        """Raise what made a kernel return NOT_FINITE."""
+        if self._errors:
+            error = self._errors[0]
+            self._errors.clear()
+            raise error
+        names = ", ".join(feature.name for _, feature in self._scoring.terms)
+        raise VandaError(f"a feature gave a score that is not finite (one of {names})")
+
+    def values(self, steps: Array, matches: Array) -> list[tuple[str, float]]:
+        """Run the features over one derivation again, this time keeping their values apart."""
+        terms = self._scoring.terms
+        totals, states = np.zeros(len(terms)), np.empty(len(steps), np.int64)
+        _replay(self.machine(), steps, matches, self._hidden(steps), states, totals)
+        if not np.isfinite(totals).all():
+            self.fail()
+        return [(feature.name, total) for (_, feature), total in zip(terms, totals.tolist(), strict=True)]
+
+    def _hidden(self, steps: Array) -> Array:
+        """Mark the steps that an ancestor's image drops."""
+        scoring, hidden = self._scoring, np.zeros(len(steps), bool)
+        if len(scoring.grammar.nonlinear(scoring.on)[0]):
+            pending = [False]
+            for index, (rule, rank, _) in enumerate(steps.tolist()[1:], 1):
+                hidden[index], image = pending.pop(), scoring.yields.row(rule)
+                pending += [hidden[index] or ~child not in image for child in reversed(range(rank))]
+        return hidden
+
+
+@inline
+def place(machine: Machine, rule: int, rank: int, match: Any, at_start: bool) -> None:
+    """Describe the rule application that the next steps are about."""
+    call = machine.call[0]
+    call.number, call.rank, call.at_start = rule, rank, at_start
+    call.start, call.stop, call.words = match.start, match.stop, match.words
+    call.image, call.children = address_of(machine.image), address_of(machine.children)
+
+
+@inline
+def step_feature(machine: Machine, feature: int, arc: int, hidden: bool) -> float:
+    """Return one feature's value at the placed rule, and leave its state in `machine.call`."""
+    call = machine.call[0]
+    length = 0
+    if call.number >= 0 and not hidden:
+        first = machine.offsets[call.number]
+        length = machine.offsets[call.number + 1] - first
+        for position in range(length):
+            symbol = machine.symbols[first + position]
+            code = machine.codes[feature, max(symbol, 0)]
+            if arc != NONE and symbol == ANY_WORD_ID:
+                code = machine.arc_codes[feature, arc]
+            machine.image[position] = symbol if symbol < 0 else code
+    call.length, call.state = length, 0
+    slot = machine.slots[feature]
+    return call_at(slot.function, slot.tables, address_of(machine.call))  # type: ignore[no-any-return]
+
+
+@kernel
+def _replay(machine: Machine, steps: Array, matches: Array, hidden: Array, states: Array, totals: Array) -> None:
+    for feature in range(len(totals)):
+        depth = 0
+        for index in range(len(steps) - 1, -1, -1):
+            step = steps[index]
+            for child in range(step.rank):
+                depth -= 1
+                machine.children[child] = states[depth]
+            place(machine, int64(step.rule), int64(step.rank), matches[step.match], False)
+            if step.rule >= 0 or feature < machine.stateful:
+                totals[feature] += step_feature(machine, feature, int64(matches[step.match].arc), hidden[index])
+            states[depth] = machine.call[0].state if feature < machine.stateful else 0
+            depth += 1

@@ -1,0 +1,204 @@
+"""Model directories: `model.json` holds the settings and weights, and names one archive of arrays."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import math
+import re
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vanda_py.algebras import ALGEBRAS
+from vanda_py.core.errors import FormatError, VandaError
+from vanda_py.core.forest import RuleList
+from vanda_py.core.grammar import FEATURE, LINK, Binarization, Grammar
+from vanda_py.core.interpretation import Interpretation
+from vanda_py.core.vocabulary import Vocabulary
+from vanda_py.features.ngram import NgramModel
+from vanda_py.features.ngram_tables import CONTEXT, TRANSITION, NgramTables
+from vanda_py.formats.archive import Archive, checksum, write_archive
+from vanda_py.formats.text import PathLike, read_text, temporary_sibling, write_atomically
+from vanda_py.products.trie import TRIE_NODE, Trie, trie_of
+
+FORMAT, VERSION = "vanda-py model", 1
+MANIFEST = "model.json"
+_ARCHIVE_NAME = re.compile(r"arrays-([0-9a-f]{8})\.bin")
+
+
+class Contents(NamedTuple):
+    """What a model directory holds."""
+
+    grammar: Grammar
+    language_models: Sequence[NgramModel]
+    weights: dict[str, float]
+    source: str
+    target: str
+    pop_limit: int | None
+    max_span: int | None
+
+
+def _is_limit(value: Any) -> bool:
+    return value is None or (type(value) is int and value > 0)
+
+
+def _are_weights(value: Any) -> bool:
+    return isinstance(value, dict) and all(type(w) in (int, float) and abs(w) < math.inf for w in value.values())
+
+
+_FIELDS: dict[str, Callable[[Any], object]] = {
+    "weights": _are_weights,
+    "source": lambda value: isinstance(value, str),
+    "target": lambda value: isinstance(value, str),
+    "pop_limit": _is_limit,
+    "max_span": _is_limit,
+    "archive": lambda value: isinstance(value, str) and _ARCHIVE_NAME.fullmatch(value),
+    "archive_bytes": lambda value: type(value) is int and value > 8,
+}
+
+
+def check_destination(directory: PathLike, overwrite: bool) -> None:
+    """Raise the error that writing a model there would."""
+    path = Path(directory)
+    if path.exists() and not path.is_dir():
+        raise FormatError("this exists and is not a directory", path)
+    if not overwrite and path.is_dir() and any(path.iterdir()):
+        raise FormatError("the directory is not empty; choose another, or ask to overwrite (--force)", path)
+
+
+def write_model_directory(contents: Contents, directory: PathLike, overwrite: bool = False) -> None:
+    """Write a model. An earlier one stays whole until the new one is, and other files are left alone."""
+    check_destination(directory, overwrite)
+    grammar, language_models, *settings = contents
+    trie = trie_of(grammar, contents.source)
+    tree = {
+        "grammar": _grammar_tree(grammar),
+        "index": {
+            "on": contents.source,
+            "nodes": trie.nodes,
+            "rules": trie.rule_list.rules,
+            "scores": trie.rule_list.scores,
+            "root_count": trie.root_count,
+            "depth": trie.depth,
+        },
+        "language_models": [{"name": m.name, "words": m.words.names, "tables": m.tables} for m in language_models],
+    }
+    target = Path(directory).resolve()
+    staging = temporary_sibling(target / "new" if target.exists() else target)
+    try:
+        staging.mkdir(parents=True)
+        write_archive(tree, staging / "archive")
+        archive = (staging / "archive").rename(staging / f"arrays-{checksum(staging / 'archive')}.bin")
+        manifest = {"format": FORMAT, "version": VERSION, **dict(zip(Contents._fields[2:], settings, strict=True))}
+        manifest |= {"archive": archive.name, "archive_bytes": archive.stat().st_size}
+        with write_atomically(staging / MANIFEST) as file:
+            file.write(json.dumps(manifest, ensure_ascii=False, indent=2) + "\n")
+        _publish(staging, archive.name, target)
+    except OSError as error:
+        raise FormatError(f"cannot be written: {error.strerror or error}", directory) from None
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _publish(staging: Path, archive: str, target: Path) -> None:
+    if not target.exists():
+        staging.rename(target)
+        return
+    earlier = archive
+    with contextlib.suppress(FormatError):
+        earlier = _read_manifest(target)["archive"]
+    for name in (archive, MANIFEST):
+        (staging / name).replace(target / name)
+    if earlier != archive:
+        (target / earlier).unlink(missing_ok=True)
+
+
+def _read_manifest(directory: Path) -> dict[str, Any]:
+    path = directory / MANIFEST
+    if not path.exists():
+        if any(directory.glob("slice_*")):
+            raise FormatError("this is a packed grammar of Joshua; bring a text table in cdec's format", directory)
+        raise FormatError(f"this is not a model directory: it has no {MANIFEST}", directory)
+    try:
+        manifest = json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"not valid JSON: {getattr(error, 'msg', error)}", path, getattr(error, "lineno", None)) from None
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise FormatError("this does not describe a model of vanda-py", path)
+    if manifest.get("version") != VERSION:
+        reason = f"the model has format version {manifest.get('version')}, and this release reads version {VERSION}"
+        raise FormatError(reason + "; upgrade vanda-py", path)
+    for name, is_valid in _FIELDS.items():
+        if name not in manifest or not is_valid(manifest[name]):
+            raise FormatError(f"{name!r} is missing or invalid", path)
+    return manifest
+
+
+def read_model_directory(directory: PathLike) -> Contents:
+    """Open a model. Its arrays stay on disk, mapped into memory."""
+    manifest = _read_manifest(Path(directory))
+    path = Path(directory, manifest["archive"])
+    try:
+        archive = Archive(path, manifest["archive_bytes"], path.stem.removeprefix("arrays-"))
+    except OSError as error:
+        raise FormatError(f"cannot be read: {error.strerror or error}", path) from None
+    grammar, index = _read_grammar(archive, archive.tree["grammar"]), archive.tree["index"]
+    for side in ("source", "target"):
+        if manifest[side] not in grammar.interpretations:
+            raise FormatError(f"{side!r} names no interpretation of the grammar", Path(directory, MANIFEST))
+    rule_list = RuleList(archive.array(index["rules"]), archive.array(index["scores"], np.float64))
+    trie = Trie(archive.array(index["nodes"], TRIE_NODE), rule_list, index["root_count"], index["depth"])
+    trie_of(grammar, index["on"], stored=trie)
+    models = [
+        NgramModel(
+            Vocabulary(model["words"]),
+            NgramTables(*map(archive.array, model["tables"], (CONTEXT, TRANSITION, np.int32, np.int64))),
+            model["name"],
+        )
+        for model in archive.tree["language_models"]
+    ]
+    return Contents(grammar, models, *(manifest[name] for name in Contents._fields[2:]))
+
+
+def _grammar_tree(grammar: Grammar) -> dict[str, Any]:
+    for name, each in grammar.interpretations.items():
+        if ALGEBRAS.get(each.algebra.name) != each.algebra:
+            raise VandaError(f"a model directory holds built-in algebras only, and [{name}] has another")
+    binarization = grammar.binarization
+    return {
+        **{name: getattr(grammar, name) for name in ("finals", "heads", "children", "labels", "glue", "features", "links")},
+        **{name: getattr(grammar, name).names for name in ("states", "label_names", "feature_names")},
+        "weights": dict(grammar.weights),
+        "interpretations": {
+            name: {"algebra": each.algebra.name, "symbols": each.symbols.names, "images": each.images}
+            for name, each in grammar.interpretations.items()
+        },
+        "binarization": binarization and {**binarization._asdict(), "source": _grammar_tree(binarization.source)},
+    }
+
+
+def _read_grammar(archive: Archive, tree: dict[str, Any]) -> Grammar:
+    pieces = tree["binarization"]
+    return Grammar(
+        states=Vocabulary(tree["states"]),
+        finals=tuple(tree["finals"]),
+        heads=archive.array(tree["heads"]),
+        children=archive.ragged(tree["children"]),
+        label_names=Vocabulary(tree["label_names"]),
+        labels=archive.array(tree["labels"]),
+        glue=archive.array(tree["glue"], bool),
+        feature_names=Vocabulary(tree["feature_names"]),
+        features=archive.ragged(tree["features"], FEATURE),
+        links=archive.ragged(tree["links"], LINK),
+        interpretations={
+            name: Interpretation(ALGEBRAS[each["algebra"]], Vocabulary(map(tuple, each["symbols"])), archive.ragged(each["images"]))
+            for name, each in tree["interpretations"].items()
+        },
+        weights=tree["weights"],
+        binarization=pieces
+        and Binarization(_read_grammar(archive, pieces["source"]), archive.array(pieces["origins"]), archive.ragged(pieces["slots"])),
+    )

@@ -1,0 +1,109 @@
+"""Reading and writing UTF-8 text files, compressed or not."""
+
+from __future__ import annotations
+
+import bz2
+import contextlib
+import gzip
+import io
+import lzma
+import math
+import os
+import secrets
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from vanda_py.core import limits
+from vanda_py.core.errors import FormatError, VandaError
+
+PathLike = str | os.PathLike[str]
+
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_BLOCK_CHARACTERS = 1 << 23
+
+
+def format_suffix(path: PathLike) -> str:
+    """Return a file's suffix, looking past that of its compression."""
+    name = Path(str(path).lower())
+    return name.with_suffix("").suffix if name.suffix in _OPENERS else name.suffix
+
+
+def parse_number(text: str) -> float:
+    """Return a finite decimal number, or NaN if the text is not one."""
+    try:
+        number = float(text)
+    except ValueError:
+        return math.nan
+    return number if math.isfinite(number) and text.isascii() and "_" not in text else math.nan
+
+
+def read_blocks(path: PathLike, refuse: tuple[str, str] | None = None) -> Iterator[tuple[bytes, int]]:
+    """Yield a file as blocks of whole lines that end in LF, each with the number of its first line.
+
+    `refuse` gives the opening of a binary format that users mistake for this one, and what to tell them.
+    """
+    opener, line = _OPENERS.get(Path(path).suffix.lower(), open), 1
+    try:
+        with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
+            while text := file.read(_BLOCK_CHARACTERS):
+                if refuse and line == 1 and text.startswith(refuse[0]):
+                    raise FormatError(refuse[1], path)
+                text += file.readline(limits.LINE_CHARACTERS)
+                if len(text) - text.rfind("\n", 0, -1) > limits.LINE_CHARACTERS:
+                    reason = f"the line has more than {limits.LINE_CHARACTERS:,} characters"
+                    raise FormatError(reason, path, line + text.count("\n", 0, -1))
+                try:
+                    block = text.encode()
+                except UnicodeEncodeError as error:
+                    reason = "this is not UTF-8 text" + "; a compressed file must end in .gz, .bz2 or .xz" * (line == 1)
+                    raise FormatError(reason, path, line + text.count("\n", 0, error.start)) from None
+                yield block if block.endswith(b"\n") else block + b"\n", line
+                line += block.count(b"\n")
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        raise FormatError(f"cannot be read: {getattr(error, 'strerror', None) or error}", path) from None
+
+
+def read_text(path: PathLike) -> str:
+    """Return a whole file, with LF line ends."""
+    return "".join(block.decode() for block, _ in read_blocks(path))
+
+
+def read_input_lines(stream: IO[bytes]) -> Iterator[str | VandaError]:
+    """Yield each line of a stream as soon as it is complete, or the reason why it cannot be read."""
+    # Only LF ends a line here, so that output lines pair up with those that other tools count.
+    text = io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape", newline="\n")  # type: ignore[type-var]
+    while line := text.readline(limits.LINE_CHARACTERS):
+        if len(line) == limits.LINE_CHARACTERS:
+            while line and not line.endswith("\n"):
+                line = text.readline(limits.LINE_CHARACTERS)
+            yield VandaError(f"the line has more than {limits.LINE_CHARACTERS:,} characters")
+            continue
+        try:
+            line.encode()
+        except UnicodeEncodeError:
+            yield VandaError("this is not UTF-8 text")
+            continue
+        line = line.rstrip("\r\n")
+        yield VandaError("a carriage return stands inside the line; end lines with LF or CRLF") if "\r" in line else line
+
+
+def temporary_sibling(path: Path) -> Path:
+    """Return an unused name beside a path, from which a rename to it is atomic."""
+    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+
+
+@contextlib.contextmanager
+def write_atomically(path: PathLike) -> Iterator[IO[str]]:
+    """Open a text file that appears under its name only once it is complete."""
+    target = Path(path).resolve()
+    temporary, opener = temporary_sibling(target), _OPENERS.get(Path(path).suffix.lower(), open)
+    try:
+        with opener(temporary, "wt", encoding="utf-8", newline="\n") as file:
+            yield file
+        temporary.replace(target)
+    except OSError as error:
+        raise FormatError(f"cannot be written: {error.strerror or error}", path) from None
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -1,0 +1,118 @@
+"""Splits large files into numbered tokens, so that readers work on arrays and on distinct tokens only."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from vanda_py.core.arrays import NONE, OUT_OF_SPACE, Array, Ragged, Scratch
+from vanda_py.core.errors import FormatError
+from vanda_py.core.jit import kernel
+from vanda_py.core.machine import scramble
+from vanda_py.formats.text import PathLike, read_blocks
+
+_SPACE, _TAB, _LINE_FEED = b" \t\n"
+_TABLES = Scratch(lambda size: (np.empty(2 * size, np.int32), np.empty(size + 1, np.int32)), 1 << 12)
+
+
+@dataclass(frozen=True)
+class TokenBlock:
+    """Some lines of a file, without the blank ones."""
+
+    path: PathLike
+    types: list[str]
+    """The distinct tokens."""
+    lines: Ragged
+    """For each line, its tokens as indices into `types`."""
+    line_numbers: Array
+
+    def words(self, line: int) -> list[str]:
+        """Return the tokens of a line."""
+        return [self.types[token] for token in self.lines.row(line)]
+
+    def distinct(self, tokens: Array) -> tuple[list[str], Array]:
+        """Return the distinct ones among some tokens, and the index of each token among those."""
+        present = np.zeros(len(self.types), bool)
+        present[tokens] = True
+        return [self.types[t] for t in np.flatnonzero(present).tolist()], (np.cumsum(present, dtype=np.int32) - 1)[tokens]
+
+    def convert(self, tokens: Array, function: Callable[[str], Any], dtype: DTypeLike = np.int32) -> Array:
+        """Map a function over tokens, calling it once for each distinct one."""
+        texts, indices = self.distinct(tokens)
+        converted: Array = np.fromiter(map(function, texts), dtype, len(texts))[indices]
+        return converted
+
+    def fail(self, line: int, reason: str) -> NoReturn:
+        """Raise the error for a line."""
+        raise FormatError(reason, self.path, int(self.line_numbers[line]), text=" ".join(self.words(line)))
+
+    def refuse(self, wrong: Array, reason: str, lines: Array | None = None) -> None:
+        """Fail at the first true entry of `wrong`, which has one for each line or each entry of `lines`."""
+        if wrong.any():
+            first = int(wrong.argmax())
+            self.fail(first if lines is None else int(lines[first]), reason)
+
+
+def read_tokens(path: PathLike, refuse: tuple[str, str] | None = None) -> Iterator[TokenBlock]:
+    """Yield a file block by block. Only spaces and tabs separate tokens."""
+    for block, first_line in read_blocks(path, refuse):
+        types, lines = _split(block)
+        filled = np.flatnonzero(lines.lengths)
+        if len(filled):
+            offsets = np.append(lines.offsets[filled], lines.offsets[-1])
+            yield TokenBlock(path, types, Ragged(offsets, lines.values), filled + first_line)
+
+
+def _split(block: bytes) -> tuple[list[str], Ragged]:
+    text = np.frombuffer(block, np.uint8)
+    tokens, offsets = np.empty(len(text) // 2, np.int32), np.zeros(block.count(b"\n") + 1, np.int64)
+    spellings = np.empty(len(text), np.uint8)
+
+    def attempt(space: tuple[Array, Array]) -> int | None:
+        size = _number_tokens(text, tokens, offsets, spellings, *space)
+        return None if size == OUT_OF_SPACE else size
+
+    size = _TABLES.run(attempt, limit=1 << 28, refusal="too many distinct tokens")
+    return spellings[:size].tobytes().decode().split("\n")[:-1], Ragged(offsets, tokens[: offsets[-1]])
+
+
+@kernel
+def _number_tokens(text: Array, tokens: Array, offsets: Array, spellings: Array, table: Array, starts: Array) -> int:
+    """Number tokens by first occurrence, and write each distinct one and an LF to `spellings`."""
+    for slot in range(len(table)):
+        table[slot] = NONE
+    count = lines = types = start = code = starts[0] = 0
+    for position in range(len(text)):
+        byte = text[position]
+        if byte != _SPACE and byte != _TAB and byte != _LINE_FEED:
+            code = code * 0x100000001B3 + byte
+            continue
+        length = position - start
+        if length > 0:
+            slot = scramble(code) & (len(table) - 1)
+            while table[slot] != NONE:
+                known, same = starts[table[slot]], 0
+                while same < length and spellings[known + same] == text[start + same]:
+                    same += 1
+                if same == length and spellings[known + length] == _LINE_FEED:
+                    break
+                slot = (slot + 1) & (len(table) - 1)
+            if table[slot] == NONE:
+                if types + 1 == len(starts):
+                    return OUT_OF_SPACE
+                for offset in range(length):
+                    spellings[starts[types] + offset] = text[start + offset]
+                spellings[starts[types] + length] = _LINE_FEED
+                table[slot], starts[types + 1] = types, starts[types] + length + 1
+                types += 1
+            tokens[count] = table[slot]
+            count += 1
+        start, code = position + 1, 0
+        if byte == _LINE_FEED:
+            lines += 1
+            offsets[lines] = count
+    return starts[types]  # type: ignore[no-any-return]

@@ -1,0 +1,185 @@
+"""Assembles a decoder from grammar, language-model and weights files, or from a model directory."""
+
+from __future__ import annotations
+
+import enum
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from vanda_py.core.algebra import UnsupportedAlgebra
+from vanda_py.core.errors import VandaError, abridged, warn
+from vanda_py.core.grammar import RULE_WEIGHT, Grammar
+from vanda_py.core.hiero import GLUE_RULES, GOAL, PASS_THROUGH_RULE
+from vanda_py.decoder import Decoder
+from vanda_py.features.counts import SourceWordCount, WordCount
+from vanda_py.features.ngram import NgramModel
+from vanda_py.features.protocol import BaseFeature, Hadamard, hadamard
+from vanda_py.formats.arpa import read_arpa
+from vanda_py.formats.irtg import read_irtg
+from vanda_py.formats.model_directory import Contents, read_model_directory, write_model_directory
+from vanda_py.formats.rule_table import read_rule_tables
+from vanda_py.formats.text import PathLike, format_suffix
+from vanda_py.formats.weights import read_weights
+from vanda_py.products.output import DEFAULT_POP_LIMIT
+from vanda_py.products.table_limit import limit_table
+
+DEFAULT_TABLE_SPAN = 15
+# cdec's word penalty is the log10 of exp(-1) a word.
+_PER_WORD = -1 / math.log(10)
+
+Weights = PathLike | Mapping[str, float]
+
+
+class Default(enum.Enum):
+    """Marks an option that was not given, where None means "no limit"."""
+
+    DEFAULT = "default"
+
+
+@dataclass(frozen=True)
+class Model:
+    """A grammar with its language models, weights and search settings."""
+
+    grammar: Grammar
+    language_models: Sequence[NgramModel]
+    weights: dict[str, float]
+    source: str
+    target: str
+    pop_limit: int | None = DEFAULT_POP_LIMIT
+    max_span: int | None = None
+
+    def features(self) -> Hadamard:
+        """Return the weighted built-in features. A word penalty runs only if it has a weight."""
+        counts = (WordCount("WordPenalty", _PER_WORD), SourceWordCount("SourceWordPenalty", _PER_WORD))
+        features: list[BaseFeature] = [count for count in counts if count.name in self.weights]
+        for model in self.language_models:
+            features += (model, model.unknown_word_count())
+        return hadamard(*(self.weights.get(feature.name, 0.0) * feature for feature in features))
+
+    def decoder(self) -> Decoder:
+        """Return the decoder for this model."""
+        return Decoder(
+            self.grammar.with_weights(self.weights),
+            self.features(),
+            source=self.source,
+            target=self.target,
+            pop_limit=self.pop_limit,
+            max_span=self.max_span,
+        )
+
+    def save(self, directory: PathLike, *, overwrite: bool = False) -> None:
+        """Write a model directory, which loads at once and decodes identically."""
+        write_model_directory(Contents(**{**vars(self), "grammar": self.decoder().grammar}), directory, overwrite)
+
+
+def _kind(paths: Sequence[PathLike]) -> str:
+    kinds = ["directory" if Path(p).is_dir() else "irtg" if format_suffix(p) == ".irtg" else "tables" for p in paths]
+    if not kinds or (len(kinds) > 1 and set(kinds) != {"tables"}):
+        raise VandaError("a model is one .irtg file, one model directory, or one or more rule tables")
+    return kinds[0]
+
+
+def _read_weights(weights: Weights) -> dict[str, float]:
+    return {name: float(w) for name, w in weights.items()} if isinstance(weights, Mapping) else read_weights(weights)
+
+
+def load(*paths: PathLike, weights: Weights | None = None, glue: bool = True, pass_through: bool = True) -> Grammar:
+    """Read the grammar of an `.irtg` file, of a model directory, or of one or more rule tables.
+
+    Rule tables need `weights`, a file or a mapping, and get glue and pass-through rules.
+    """
+    kind = _kind(paths)
+    given = None if weights is None else _read_weights(weights)
+    if kind == "directory":
+        stored = read_model_directory(paths[0])
+        grammar = _without(stored.grammar, glue, pass_through).with_weights(stored.weights)
+    elif kind == "irtg":
+        grammar = read_irtg(paths[0])
+    else:
+        if given is None:
+            raise VandaError(f"{paths[0]} is read as a rule table, which needs weights (--weights FILE)")
+        grammar = read_rule_tables(paths, given, glue=glue, pass_through=pass_through)
+        if not (grammar.heads == grammar.states.ids[GOAL]).any():
+            warn(f"there is no glue and no rule for [{GOAL}], so nothing will parse")
+    return grammar if given is None else grammar.with_weights(given)
+
+
+def _without(grammar: Grammar, glue: bool, pass_through: bool) -> Grammar:
+    """Remove the built-in rules that a stored grammar has and the options turn off."""
+    original = grammar.original
+    unwanted = [*GLUE_RULES * (not glue), *[PASS_THROUGH_RULE] * (not pass_through)]
+    labels = [original.label_names.ids[rule.label] for rule in unwanted if rule.label in original.label_names.ids]
+    numbers = [n for n in np.flatnonzero(np.isin(original.labels, labels)) if original.rule(n) in unwanted] if labels else []
+    return original.select(np.delete(np.arange(len(original)), numbers)) if numbers else grammar
+
+
+def load_model(
+    *paths: PathLike,
+    source: str | None = None,
+    target: str | None = None,
+    lm: PathLike | Sequence[PathLike] = (),
+    weights: Weights | None = None,
+    pop_limit: int | Default | None = Default.DEFAULT,
+    max_span: int | Default | None = Default.DEFAULT,
+    table_limit: int | None = None,
+    glue: bool = True,
+    pass_through: bool = True,
+) -> Model:
+    """Assemble a model as `vanda-py decode` does. Options that are given replace a directory's own."""
+    kind = _kind(paths)
+    given = None if weights is None else _read_weights(weights)
+    if kind == "directory":
+        model = Model(*read_model_directory(paths[0]))
+        model = replace(model, grammar=_without(model.grammar, glue, pass_through))
+    else:
+        grammar = load(*paths, weights=given, glue=glue, pass_through=pass_through)
+        first, span = next(iter(grammar.interpretations)), DEFAULT_TABLE_SPAN if kind == "tables" else None
+        model = Model(grammar, (), {}, first, grammar.other_than(first), max_span=span)
+
+    if source not in (None, model.source):
+        model = replace(model, source=source, target=model.grammar.other_than(source))
+    if lm_paths := list(lm) if isinstance(lm, Sequence) and not isinstance(lm, str) else [lm]:
+        names = [f"LanguageModel{index + 1 if index else ''}" for index in range(len(lm_paths))]
+        model = replace(model, language_models=list(map(read_arpa, lm_paths, names)))
+        if given is None and RULE_WEIGHT in model.grammar.feature_names.ids:
+            # Scores are natural logarithms, so this weight multiplies the probability in.
+            model = replace(model, weights=dict.fromkeys(names, math.log(10)) | model.weights)
+    model = replace(
+        model,
+        weights=model.weights if given is None else given,
+        target=target or model.target,
+        pop_limit=model.pop_limit if isinstance(pop_limit, Default) else pop_limit,
+        max_span=model.max_span if isinstance(max_span, Default) else max_span,
+    )
+    model = replace(model, grammar=_usable(model).with_weights(model.weights))
+    if given is not None or lm_paths:
+        _check_weights(model)
+    if table_limit is not None:
+        model = replace(model, grammar=limit_table(model.grammar, table_limit, model.features(), model.source, model.target))
+    return model
+
+
+def _usable(model: Model) -> Grammar:
+    """Drop the interpretations over algebras that we lack. Needing one is an error."""
+    grammar = model.grammar
+    for name in (model.source, model.target):
+        grammar.interpretation(name).algebra.require_support(name)
+    usable = dict(grammar.interpretations)
+    for name, each in grammar.interpretations.items():
+        if isinstance(each.algebra, UnsupportedAlgebra):
+            warn(f"[{name}] is skipped: its algebra {each.algebra.name} is not supported")
+            del usable[name]
+    return grammar if len(usable) == len(grammar.interpretations) else replace(grammar, interpretations=usable)
+
+
+def _check_weights(model: Model) -> None:
+    needed = [*model.grammar.feature_names.names, *(each.name for each in model.language_models)]
+    if unweighted := [name for name in needed if name not in model.weights and name != RULE_WEIGHT]:
+        warn(f"features without a weight count 0: {abridged(unweighted)}")
+    used = {*needed, *(feature.name for _, feature in model.features().terms)}
+    if unused := [name for name in model.weights if name not in used]:
+        warn(f"weights that no feature uses: {abridged(unused)}")

@@ -1,0 +1,1 @@
+"""The input product, the output product and the transformations that prepare for them."""

@@ -1,0 +1,119 @@
+"""The output product of a forest with feature automata."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from vanda_py.core import limits
+from vanda_py.core.arrays import OUT_OF_SPACE, Array, Ragged, copy_records, offsets_of, ranges
+from vanda_py.core.components import sort_graph
+from vanda_py.core.errors import GrammarError, VandaError
+from vanda_py.core.forest import GOAL_RULE, GROUP, Forest, Graph, RuleList
+from vanda_py.core.grammar import Grammar
+from vanda_py.features.protocol import Features, hadamard
+from vanda_py.features.scoring import NOT_FINITE
+from vanda_py.products import cube
+from vanda_py.products.ranking import Ranking
+
+DEFAULT_POP_LIMIT = 200
+
+
+def output_product(
+    forest: Forest,
+    features: Features,
+    on: str | None = None,
+    *,
+    pop_limit: int | None = DEFAULT_POP_LIMIT,
+    context: Any = None,
+) -> Forest:
+    """Return the forest with the weighted values of features added to each derivation's score.
+
+    Features read the interpretation `on`, by default the first one other than the input's. Cube
+    pruning keeps at most `pop_limit` edges for each node of `forest`; with None, or if no feature
+    has a state, every derivation is kept. `context` goes to the features' `bind`.
+    """
+    on = on or forest.grammar.other_than(forest.source)
+    product = hadamard(features)
+    if pop_limit is not None and pop_limit < 1:
+        raise VandaError("the pop limit must be at least 1")
+    if not forest or not product.terms:
+        return forest
+    prepare_output(forest.grammar, on)
+    graph, rule_list, hidden = forest.graph, forest.rule_list, np.zeros(forest.node_count, bool)
+    if len(forest.grammar.nonlinear(on)[0]):
+        graph, rule_list, hidden = _split_dropped_nodes(forest, on)
+
+    ranking = Ranking.of(rule_list, product, forest.grammar, on)
+    bound = ranking.scoring.bind(forest.input.words, context)
+    machine = bound.machine()
+    ranking.rank(graph.edges, forest.matches, bound, machine)
+    rules = (rule_list.scores, ranking.rule_list.rules, ranking.rule_list.scores, ranking.unfolded, ranking.bundles)
+    budget = min(pop_limit, limits.FOREST_EDGES) if pop_limit and machine.stateful else cube.UNLIMITED
+    nodes, groups = np.empty(len(hidden), cube.NODE), np.empty(len(graph.groups), GROUP)
+
+    def attempt(space: cube.Space) -> Graph | None:
+        edge_count, tail_count = cube.prune(machine, *graph, forest.matches, hidden, *rules, budget, nodes, groups, *space)
+        if edge_count == NOT_FINITE:
+            bound.fail()
+        if edge_count == OUT_OF_SPACE:
+            return None
+        edges, tails, node_count = space.edges[:edge_count], space.tails[:tail_count], int(groups["first_node"][-1])
+        if groups["cyclic"].any():
+            return sort_graph(edges, tails, node_count, node_count - 1)
+        return Graph(copy_records(edges), tails.copy(), groups)
+
+    result = cube.SPACE.run(
+        attempt,
+        max(1, forest.grammar.max_rank),
+        machine.stateful,
+        at_least=len(nodes) + 1,
+        limit=limits.FOREST_EDGES,
+        refusal="the output product has more than {limit:,} edges; set a pop limit, or a lower one",
+    )
+    return replace(forest, rule_list=ranking.rule_list, graph=result, scorers=(*forest.scorers, bound))
+
+
+def prepare_output(grammar: Grammar, on: str) -> None:
+    """Say why features cannot score an interpretation, if they cannot."""
+    grammar.interpretation(on).algebra.require_support(on)
+    copying = grammar.nonlinear(on)[1]
+    if len(copying):
+        rule = grammar.describe(copying[0])
+        raise GrammarError(f"rule {rule} uses a child twice in [{on}], so features cannot score [{on}]")
+
+
+def _split_dropped_nodes(forest: Forest, on: str) -> tuple[Graph, RuleList, Array]:
+    """Give each node a hidden twin, for the uses in which an image drops it and its words do not count.
+
+    The rules of a bundle may drop different children, so each rule gets an edge of its own.
+    """
+    old, rule_list, count = forest.graph.edges, forest.rule_list, forest.node_count
+    edges, positions = np.repeat(old, old["size"]), ranges(old["first_rule"], old["size"])
+    edges["score"] += rule_list.scores[positions] - rule_list.scores[edges["first_rule"]]
+    edges["first_rule"], edges["size"] = positions, 1
+    tails = forest.graph.tails[ranges(edges["first_tail"], edges["rank"])]
+    edges["first_tail"] = offsets_of(edges["rank"])[:-1]
+
+    rules = rule_list.rules[positions]
+    real = np.flatnonzero(rules != GOAL_RULE)
+    images: Ragged = forest.grammar.interpretation(on).yields.take(rules[real])
+    mentions = images.where(images.values < 0)
+    dropped = np.repeat(rules != GOAL_RULE, edges["rank"])
+    dropped[edges["first_tail"][real[mentions.owners]] + ~mentions.values] = False
+
+    twins = edges.copy()
+    twins["head"] += count
+    twins["first_tail"] += len(tails)
+    both = np.concatenate([edges, twins], dtype=edges.dtype)
+    # Sorting renumbers nodes, so each edge's `size` carries across whether its head is a twin.
+    both["size"][len(edges) :] = 0
+    all_tails = np.concatenate([tails + count * dropped, tails + count]).astype(np.int32)
+    graph = sort_graph(both, all_tails, 2 * count, count - 1)
+    hidden = np.zeros(graph.groups["first_node"][-1], bool)
+    hidden[graph.edges["head"]] = graph.edges["size"] == 0
+    graph.edges["size"] = 1
+    singles = rule_list.cache.setdefault("singles", RuleList(rule_list.rules, rule_list.scores))
+    return graph, singles, hidden

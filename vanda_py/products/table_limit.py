@@ -1,0 +1,39 @@
+"""Keeps only the most promising rules for each input image."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from vanda_py.core.arrays import ranges
+from vanda_py.core.errors import VandaError
+from vanda_py.core.forest import EDGE, MATCH
+from vanda_py.core.grammar import Grammar
+from vanda_py.features.protocol import Features, hadamard
+from vanda_py.features.scoring import Scoring
+from vanda_py.products.earley import prepare_input
+from vanda_py.products.ranking import Ranking
+
+
+def limit_table(
+    grammar: Grammar, limit: int, features: Features | None = None, source: str | None = None, target: str | None = None
+) -> Grammar:
+    """Return the grammar with at most `limit` rules for each head, children and image in `source`.
+
+    Rules are compared by their score plus what `features` make of their image in `target`.
+    """
+    if limit < 1:
+        raise VandaError("the table limit must be at least 1")
+    grammar = grammar.original
+    source = source or next(iter(grammar.interpretations))
+    trie = prepare_input(grammar, source)
+    # The later half of the roots, if images drop children, belongs to copies of the same rules.
+    bundles = trie.nodes[(trie.nodes["size"] > 0) & (trie.nodes["root"] < 2 * len(grammar.states))]
+    edges = np.zeros(len(bundles), EDGE)
+    for name in ("first_rule", "size", "rank"):
+        edges[name] = bundles[name]
+    product = hadamard() if features is None else hadamard(features)
+    ranking = Ranking(trie.rule_list, Scoring(product, grammar, target or grammar.other_than(source)))
+    bound = ranking.scoring.bind([], None)
+    ranking.rank(edges, np.zeros(1, MATCH), bound, bound.machine())
+    kept = ranking.rule_list.rules[ranges(edges["first_rule"], np.minimum(edges["size"], min(limit, len(grammar))))]
+    return grammar.select(np.sort(kept))

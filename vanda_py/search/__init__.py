@@ -1,0 +1,1 @@
+"""Algorithms that read derivations off a forest."""
