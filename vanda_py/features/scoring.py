@@ -55,7 +55,7 @@ class Scoring:
         self.terms = sorted(features.terms, key=is_folded)
         self.stateful = len(self.terms) - sum(map(is_folded, self.terms))
         interpretation = grammar.interpretation(on)
-        self.yields, self.words = interpretation.yields, interpretation.words.names
+        self.yields, self.words = interpretation.yields, ["<unk>", *interpretation.words.names[1:]]
         self.longest = int(self.yields.lengths.max(initial=0))
         self.codes = np.empty((len(self.terms), len(self.words)), np.int32)
         self.slots = np.zeros(len(self.terms), _SLOT)
@@ -64,6 +64,7 @@ class Scoring:
             compiled = isinstance(feature, CompiledFeature)
             entry = CompiledEntry(feature) if isinstance(feature, CompiledFeature) and not _depends_on_input(feature) else None
             self.entries.append(entry)
+            # Until an input says which word the wildcard is, it passes for an unknown one.
             self.codes[index] = _encode(feature, self.words, 0)
             guesses = compiled and entry is not None and getattr(feature, "guesses", False)
             self.slots[index] = (entry.function, entry.tables, weight, guesses) if entry else (0, 0, weight, False)

@@ -91,7 +91,7 @@ def input_product(grammar: Grammar, input: Input, on: str | None = None, *, max_
             path = np.empty(trie.depth + 1, np.int32)
             edge_count, tail_count, node_count = _unpack(
                 *(trie.nodes, trie.root_count, trie.rule_list.scores, len(finals)),
-                *(automaton.arcs, automaton.final_scores, chart.items, chart.links, path, *space),
+                *(automaton.arcs, automaton.final_scores, chart.items[: chart.counts[_ITEMS]], chart.links, path, *space),
             )
             if edge_count == OUT_OF_SPACE:
                 return None
@@ -134,7 +134,7 @@ def _item(chart: _Chart, kind: int, start: int, stop: int) -> int:
     table[slot] = index
     item = items[index]
     item.kind, item.start, item.stop = kind, start, stop
-    item.link = item.next = item.node = NONE
+    item.link = item.next = NONE
     return index
 
 
@@ -256,6 +256,8 @@ def _unpack(
     """Write an edge for each chain of links that the goal, node 0, reaches. Return the counts."""
     edge_count = tail_count = 0
     queue[0] = 1
+    for item in items:
+        item.node = NONE
     for call in range(final_count):
         answer = items[call].next
         while answer != NONE:
