@@ -1,4 +1,4 @@
-"""Small kernel building blocks: hashing, a heap, and access to memory by address."""
+"""Small kernel building blocks: hashing, and access to memory by address."""
 
 from __future__ import annotations
 
@@ -10,15 +10,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from vanda_py.core.arrays import Array
 from vanda_py.core.jit import inline
 
 int64: Any = np.int64
 """Widens a record field, so that a kernel is compiled for one integer type only."""
-
-_INDEX_BITS = 26
-HEAP_INDEX = (1 << _INDEX_BITS) - 1
-"""The mask that takes the index back out of a heap key."""
 
 
 @inline
@@ -26,47 +21,6 @@ def scramble(key: int) -> int:
     """Fibonacci hashing: the result is non-negative and its low bits depend on the whole key."""
     product = np.uint64(key ^ (key >> 29)) * np.uint64(0x9E3779B97F4A7C15)
     return np.int64(product >> np.uint64(32))  # type: ignore[return-value]
-
-
-@inline
-def heap_key(score: float, index: int) -> int:
-    """Pack a score and an index into an integer that is smaller for a better score, then a lower index.
-
-    The score keeps about eight digits, which is enough to steer a search.
-    """
-    bits = np.float64(-score).view(np.int64)
-    ordered = bits ^ ((bits >> 63) & 0x7FFFFFFFFFFFFFFF)
-    return (ordered & ~HEAP_INDEX) | index  # type: ignore[return-value]
-
-
-@inline
-def heap_push(heap: Array, size: int, key: int) -> None:
-    """Add a key to the min-heap `heap[:size]`."""
-    hole = np.uint64(size)
-    one = np.uint64(1)
-    while hole > 0:
-        parent = (hole - one) >> one
-        if heap[parent] <= key:
-            break
-        heap[hole] = heap[parent]
-        hole = parent
-    heap[hole] = key
-
-
-@inline
-def heap_pop(heap: Array, size: int) -> int:
-    """Take the least key from `heap[:size]`. The hole sinks to a leaf first, which needs no branch."""
-    least: int = heap[0]
-    one = np.uint64(1)
-    last = np.uint64(size - 1)
-    hole, child = np.uint64(0), one
-    while child < last:
-        child += np.uint64(heap[child + one] < heap[child])
-        heap[hole] = heap[child]
-        hole, child = child, child + child + one
-    if hole != last:
-        heap_push(heap, int64(hole), heap[last])
-    return least
 
 
 def _array_at(context: Any, builder: Any, array_type: Any, address: Any, length: Any) -> Any:

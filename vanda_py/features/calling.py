@@ -67,10 +67,10 @@ def _compile(step: Any, finish: Any, dtypes: tuple[np.dtype[Any], ...]) -> Any:
 
 
 class CompiledEntry:
-    """The address of a compiled feature's code, and of the listing of its tables."""
+    """The address of a compiled feature's code, and of the listing of its tables, for one thread."""
 
     def __init__(self, feature: CompiledFeature) -> None:
-        self._tables = [np.ascontiguousarray(table) for table in feature.tables]
+        self._tables = [np.ascontiguousarray(table) for table in (*feature.tables, *feature.scratch())]
         if any(table.ndim != 1 for table in self._tables):
             raise VandaError(f"the tables of feature {feature.name} must be one-dimensional")
         self._listing = np.array([(table.ctypes.data, len(table)) for table in self._tables], np.int64)

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from vanda_py.core.arrays import Array
+from vanda_py.core.arrays import Array, record
 from vanda_py.core.jit import inline, kernel
-from vanda_py.core.machine import int64
+from vanda_py.core.machine import int64, scramble
 from vanda_py.core.vocabulary import Vocabulary, tokenize
 from vanda_py.features.counts import UnknownWordCount
 from vanda_py.features.ngram_tables import BEGIN, END, ORDER, NgramTables, advance
@@ -22,60 +22,73 @@ from vanda_py.features.protocol import CompiledFeature
 
 BEGIN_WORD, END_WORD, UNKNOWN_WORD = "<s>", "</s>", "<unk>"
 
-# A state is `flag | left << 31 | right`. State 0 is a string about which nothing is known.
-_CONTEXT_MASK = (1 << 31) - 1
-_WHOLE = 1 << 62  # The left context is the whole string, so it may still grow.
-_ANCHORED = -1 << 63  # The string was scored after <s>, so it has no left context.
+# A state is `left << 32 | right`. Each half is `context << 1 | whole`, where `whole` says that the
+# context is the entire string. State 0 is a string about which nothing is known.
+_RIGHT = (1 << 32) - 1
+_WHOLE = 1 << 32 | 1
+_ANCHORED = (1 << 30) - 1  # In place of the left context: the string was scored after <s>.
+
+_JOIN = record(key=np.int64, state=np.int64, correction=np.float64)
+_JOINS_KEPT = 1 << 12
 
 
 @inline
-def _append(tables: Any, state: int, word: int) -> tuple[int, float]:
-    """Add a word to a string. Return the state and the word's log probability."""
-    contexts, right = tables[0], state & _CONTEXT_MASK
-    probability, following = advance(contexts, tables[1], right, word)
-    if state & _WHOLE and contexts[following].length > contexts[right].length:
-        return _WHOLE | following << 31 | following, probability
-    return state & ~(_WHOLE | _CONTEXT_MASK) | following, probability
+def _join_ends(tables: Any, right_end: int, left_end: int) -> tuple[int, float]:
+    """Put one string's left end after another's right end.
+
+    Return the halves of the new state that these determine, and the correction to the two scores.
+    """
+    contexts, transitions, spellings, header, _ = tables
+    context, following = right_end >> 1, left_end >> 1
+    if following == _ANCHORED:
+        return 0, 0.0
+    growing = right_end & 1
+    left, total = context * growing, -contexts[following].alone
+    length, first = contexts[following].length, following * max(1, header[ORDER] - 1)
+    for position in range(first, first + length):
+        probability, longer = advance(contexts, transitions, context, int64(spellings[position]))
+        growing &= contexts[longer].length > contexts[context].length
+        left, context, total = longer if growing else left, longer, total + probability
+    if left_end & 1:
+        return left << 33 | context << 1 | growing * _WHOLE, total
+    # The word after the left end follows no longer context, so it backs off from each.
+    while contexts[context].length > length:
+        total += contexts[context].backoff
+        context = int64(contexts[context].suffix)
+    return left << 33, total
 
 
 @inline
-def _concatenate(tables: Any, state: int, suffix: int) -> tuple[int, float]:
-    """Add a scored string to another. Return the state, and the correction to the sum of their scores."""
-    contexts, _, spellings, header = tables
-    if state == _WHOLE or suffix & _ANCHORED:
-        return suffix, 0.0
-    left = suffix >> 31 & _CONTEXT_MASK
-    length, first = int64(contexts[left].length), left * max(1, header[ORDER] - 1)
-    total, done = 0.0, 0
-    # Once the context lies inside the suffix, the remaining words keep their scores.
-    while contexts[state & _CONTEXT_MASK].length > done:
-        if done == length:
-            if suffix & _WHOLE:
-                return state, total - contexts[left].alone
-            # The next word follows no longer context, so it backs off from each.
-            right = state & _CONTEXT_MASK
-            while contexts[right].length > length:
-                total += contexts[right].backoff
-                right = int64(contexts[right].suffix)
-            state = state & ~_CONTEXT_MASK | right
-            break
-        state, probability = _append(tables, state, int64(spellings[first + done]))
-        total += probability
-        done += 1
-    total -= contexts[state & _CONTEXT_MASK].alone
-    return state & ~(_WHOLE | _CONTEXT_MASK) | suffix & _CONTEXT_MASK, total
+def _concatenate(tables: Any, prefix: int, suffix: int) -> tuple[int, float]:
+    """Return the state of two strings in a row, and the correction to their scores.
+
+    A search joins the same ends again and again, so recent results are kept.
+    """
+    right_end, left_end = prefix & _RIGHT, suffix >> 32
+    key = right_end << 32 | left_end
+    join = tables[4][scramble(key) & (_JOINS_KEPT - 1)]
+    if join.key != key:
+        join.state, join.correction = _join_ends(tables, right_end, left_end)
+        join.key = key
+    outer_left, outer_right = prefix & ~_RIGHT & ((prefix & 1) - 1), suffix & _RIGHT & ((suffix & 1) - 1)
+    return join.state | outer_left | outer_right, join.correction
+
+
+@inline
+def _word(word: int) -> int:
+    return (word + 1) * 2 * _WHOLE | _WHOLE
 
 
 @inline
 def _beginning(tables: Any) -> int:
-    return _ANCHORED | (tables[3][BEGIN] + 1)  # type: ignore[no-any-return]
+    return _ANCHORED << 33 | (tables[3][BEGIN] + 1) << 1  # type: ignore[no-any-return]
 
 
 @kernel
-def _score(tables: Any, words: Array) -> float:
-    state, total = _beginning(tables), 0.0
-    for word in words:
-        state, probability = _append(tables, state, int64(word))
+def _score(contexts: Array, transitions: Array, words: Array) -> float:
+    context, total = words[0] + 1, 0.0
+    for position in range(1, len(words)):
+        probability, context = advance(contexts, transitions, context, words[position])
         total += probability
     return total
 
@@ -109,24 +122,30 @@ class NgramModel(CompiledFeature):
     def score(self, sentence: str | Sequence[str]) -> float:
         """Return the log10 probability of a sentence."""
         words = tokenize(sentence) if isinstance(sentence, str) else sentence
-        return _score(tuple(self.tables), np.array([self.encode(word) for word in [*words, END_WORD]], np.int32))
+        codes = np.array([self.encode(word) for word in (BEGIN_WORD, *words, END_WORD)], np.int64)
+        return _score(self.tables.contexts, self.tables.transitions, codes)
+
+    def scratch(self) -> tuple[Array, ...]:
+        return (np.zeros(_JOINS_KEPT, _JOIN),)
 
     @staticmethod
     def step(tables: Any, site: Any, image: Array, children: Array) -> tuple[int, float]:
-        state = _beginning(tables) if site.at_start else _WHOLE
-        total = 0.0
+        state, total = _beginning(tables) if site.at_start else _WHOLE, 0.0
         for symbol in image:
-            if symbol < 0:
-                state, score = _concatenate(tables, state, children[~symbol])
+            part = children[~symbol] if symbol < 0 else _word(int64(symbol))
+            total += tables[0][max(symbol + 1, 0)].alone
+            if state == _WHOLE:
+                state = part
             else:
-                state, score = _append(tables, state, int64(symbol))
-            total += score
+                state, correction = _concatenate(tables, state, part)
+                total += correction
         return state, total
 
     @staticmethod
     def finish(tables: Any, state: int) -> float:
+        end = tables[3][END]
         state, correction = _concatenate(tables, _beginning(tables), state)
-        return correction + _append(tables, state, tables[3][END])[1]
+        return correction + _concatenate(tables, state, _word(end))[1] + tables[0][end + 1].alone  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
         return f"<NgramModel {self.name} of order {self.order} over {len(self.words):,} words>"

@@ -97,6 +97,10 @@ class CompiledFeature(BaseFeature):
     guesses = False
     """Whether `step` accepts state 0 for an unknown child. Its value then helps to rank rules."""
 
+    def scratch(self) -> tuple[Array, ...]:
+        """Return new arrays in which one thread may cache things. They follow the others in `tables`."""
+        return ()
+
     def encode(self, word: str) -> int:
         """Return the non-negative 32-bit integer under which `step` sees a word, whatever the input."""
         return 0

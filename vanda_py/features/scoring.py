@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Sequence
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeGuard, cast
 
 import numpy as np
 
@@ -44,6 +45,10 @@ def _depends_on_input(feature: BaseFeature) -> bool:
     return type(feature).bind is not BaseFeature.bind
 
 
+def _is_fixed(feature: BaseFeature) -> TypeGuard[CompiledFeature]:
+    return isinstance(feature, CompiledFeature) and not _depends_on_input(feature)
+
+
 class Scoring:
     """Features set up for one interpretation of a grammar. `bind` sets them up for an input."""
 
@@ -58,16 +63,22 @@ class Scoring:
         self.yields, self.words = interpretation.yields, ["<unk>", *interpretation.words.names[1:]]
         self.longest = int(self.yields.lengths.max(initial=0))
         self.codes = np.empty((len(self.terms), len(self.words)), np.int32)
-        self.slots = np.zeros(len(self.terms), _SLOT)
-        self.entries: list[CompiledEntry | None] = []
-        for index, (weight, feature) in enumerate(self.terms):
-            compiled = isinstance(feature, CompiledFeature)
-            entry = CompiledEntry(feature) if isinstance(feature, CompiledFeature) and not _depends_on_input(feature) else None
-            self.entries.append(entry)
+        for index, (_, feature) in enumerate(self.terms):
             # Until an input says which word the wildcard is, it passes for an unknown one.
             self.codes[index] = _encode(feature, self.words, 0)
-            guesses = compiled and entry is not None and getattr(feature, "guesses", False)
-            self.slots[index] = (entry.function, entry.tables, weight, guesses) if entry else (0, 0, weight, False)
+        self._local = threading.local()
+
+    def slots(self) -> Array:
+        """Return this thread's slots. Those of features that are set up for each input lack addresses."""
+        if not hasattr(self._local, "slots"):
+            slots, self._local.entries = np.zeros(len(self.terms), _SLOT), []
+            for index, (weight, feature) in enumerate(self.terms):
+                slots[index] = 0, 0, weight, False
+                if _is_fixed(feature):
+                    self._local.entries.append(entry := CompiledEntry(feature))
+                    slots[index] = entry.function, entry.tables, weight, feature.guesses
+            self._local.slots = slots
+        return self._local.slots  # type: ignore[no-any-return]
 
     def bind(self, words: Sequence[str], context: Any) -> BoundScoring:
         """Set the features up for the input with these words on its arcs."""
@@ -89,19 +100,14 @@ class BoundScoring:
     def __init__(self, scoring: Scoring, words: Sequence[str], context: Any) -> None:
         self._scoring = scoring
         self._errors: list[BaseException] = []
-        self._entries: list[CompiledEntry | PythonEntry] = []
-        self._slots = scoring.slots if all(scoring.entries) else scoring.slots.copy()
+        self._entries: dict[int, CompiledEntry | PythonEntry] = {}
         for index, (_, feature) in enumerate(scoring.terms):
-            if scoring.entries[index] is None:
+            if not _is_fixed(feature):
                 bound = feature.bind(words, context)
-                entry: CompiledEntry | PythonEntry
-                if isinstance(bound, CompiledFeature):
-                    entry = CompiledEntry(bound)
+                if isinstance(bound, Feature):
+                    self._entries[index] = PythonEntry(bound, scoring.grammar, scoring.words, words, self._errors)
                 else:
-                    assert isinstance(bound, Feature)
-                    entry = PythonEntry(bound, scoring.grammar, scoring.words, words, self._errors)
-                self._entries.append(entry)
-                self._slots["function"][index], self._slots["tables"][index] = entry.function, entry.tables
+                    self._entries[index] = CompiledEntry(cast(CompiledFeature, bound))
         codes = [_encode(feature, words, len(scoring.words)) for _, feature in scoring.terms]
         self._arc_codes = np.array(codes, np.int32).reshape(len(codes), len(words))
 
@@ -109,7 +115,10 @@ class BoundScoring:
         """Return the kernel's view of the features, with working space for one thread."""
         scoring = self._scoring
         image, children = np.empty(scoring.longest, np.int32), np.zeros(scoring.grammar.max_rank + 1, np.int64)
-        fixed = (self._slots, scoring.stateful, scoring.codes, self._arc_codes, *scoring.yields)
+        slots = scoring.slots().copy() if self._entries else scoring.slots()
+        for index, entry in self._entries.items():
+            slots["function"][index], slots["tables"][index] = entry.function, entry.tables
+        fixed = (slots, scoring.stateful, scoring.codes, self._arc_codes, *scoring.yields)
         return Machine(*fixed, np.zeros(1, CALL), image, children)
 
     def fail(self) -> NoReturn:

@@ -15,7 +15,8 @@ import numpy as np
 from vanda_py.core.arrays import NONE, OUT_OF_SPACE, Array, Scratch, record
 from vanda_py.core.forest import EDGE
 from vanda_py.core.jit import inline, kernel
-from vanda_py.core.machine import HEAP_INDEX, heap_key, heap_pop, heap_push, int64, scramble
+from vanda_py.core.machine import int64, scramble
+from vanda_py.core.tournament import dequeue, enqueue, open_queue, widen_queue
 from vanda_py.features.scoring import NOT_FINITE, Machine, place, step_feature
 
 UNLIMITED = (1 << 31) - 1
@@ -45,7 +46,7 @@ class Space(NamedTuple):
     candidate_states: Array
     cursors: Array
     """For each candidate and child, the list entry just before the item that it uses."""
-    heap: Array
+    queue: Array
     table: Array
 
 
@@ -58,7 +59,7 @@ def _allocate(size: int, rank: int, width: int) -> Space:
         candidates=np.empty(size, _CANDIDATE),
         candidate_states=np.empty((size, width), np.int64),
         cursors=np.empty((size, rank), np.int32),
-        heap=np.empty(size, np.int64),
+        queue=np.empty(2 * size, np.int64),
         table=np.empty(2 * size, np.int32),
     )
 
@@ -104,16 +105,16 @@ def _find_item(space: Space, mask: int, first_item: int, node: int, candidate: i
 
 
 @inline
-def _sort_items(items: Array, heap: Array, node: int) -> None:
-    size, item = 0, int64(items[node].next)
-    while item != NONE:
-        heap_push(heap, size, heap_key(items[item].score, item))
-        size, item = size + 1, int64(items[item].next)
-    last = node
-    for remaining in range(size, 0, -1):
-        items[last].next = heap_pop(heap, remaining) & HEAP_INDEX
-        last = items[last].next
-    items[last].next = NONE
+def _sort_items(items: Array, queue: Array, nodes: Array, first: int, stop: int) -> None:
+    """Link a group's items into their nodes' lists anew, best first."""
+    leaves = open_queue(queue, stop - first)
+    for item in range(first, stop):
+        enqueue(queue, leaves, item - first, items[item].score)
+        nodes[items[item].node].last = items[item].node
+    for _ in range(first, stop):
+        item = first + dequeue(queue, leaves)
+        node = nodes[items[item].node]
+        items[node.last].next, items[item].next, node.last = item, NONE, item
 
 
 @kernel
@@ -139,11 +140,11 @@ def prune(
     candidates: Array,
     candidate_states: Array,
     cursors: Array,
-    heap: Array,
+    queue: Array,
     table: Array,
 ) -> tuple[int, int]:
     """Write the new forest's edges, tails and groups. Return the counts of edges and tails."""
-    space = Space(edges, tails, items, item_states, candidates, candidate_states, cursors, heap, table)
+    space = Space(edges, tails, items, item_states, candidates, candidate_states, cursors, queue, table)
     _mark_starts(old_edges, old_tails, old_groups, bundles, nodes)
     widest = 1
     for group in range(len(old_groups) - 1):
@@ -165,7 +166,7 @@ def prune(
             nodes[node].last, nodes[node].parked, nodes[node].pops, items[node].next = node, NONE, 0, NONE
         # The final scores are known only at the goal, so it tries all that reaches it.
         limit = UNLIMITED if stop_node == len(nodes) else pop_limit
-        open_nodes, queued, used, unscored = stop_node - first_node, 0, 0, NONE
+        open_nodes, used, unscored = stop_node - first_node, 0, NONE
         if old_groups[group + 1].first_edge - old_groups[group].first_edge > len(candidates):
             return OUT_OF_SPACE, 0
         for number in range(old_groups[group].first_edge, old_groups[group + 1].first_edge):
@@ -175,7 +176,10 @@ def prune(
                 cursors[used, child] = old_tails[old_edges[number].first_tail + child]
             unscored, used = used, used + 1
 
+        leaves = open_queue(queue, used)
         while open_nodes > 0:
+            while used > leaves:
+                leaves = widen_queue(queue, leaves)
             while unscored != NONE:
                 index = unscored
                 candidate = candidates[index]
@@ -206,13 +210,11 @@ def prune(
                 if not np.isfinite(score + below):
                     return NOT_FINITE, 0
                 candidate.own_score, candidate.score = score, score + below
-                heap_push(heap, queued, heap_key(candidate.score, index))
-                queued += 1
-            if queued == 0:
-                break
+                enqueue(queue, leaves, index, candidate.score)
 
-            index = heap_pop(heap, queued) & HEAP_INDEX
-            queued -= 1
+            index = dequeue(queue, leaves)
+            if index == NONE:
+                break
             candidate = candidates[index]
             edge = old_edges[candidate.edge]
             head = nodes[edge.head]
@@ -256,6 +258,5 @@ def prune(
                         cursors[used, child] = items[cursor].next if child == axis - 1 else cursor
                     unscored, used = used, used + 1
 
-        for node in range(first_node, stop_node):
-            _sort_items(items, heap, node)
+        _sort_items(items, queue, nodes, first_item, item_count)
     return edge_count, tail_count
