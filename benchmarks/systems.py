@@ -34,7 +34,10 @@ class System:
     def prepare(data: Path, work: Path) -> System:
         work.mkdir(parents=True, exist_ok=True)
         for name in ("grammar.scfg", "lm.arpa"):
-            with lzma.open(data / "reference-de-en" / f"{name}.xz") as packed, (work / name).open("wb") as plain:
+            with (
+                lzma.open(data / "reference-de-en" / f"{name}.xz") as packed,
+                (work / name).open("wb") as plain,
+            ):
                 shutil.copyfileobj(packed, plain)
         shutil.copyfile(data / "reference-de-en" / "weights", work / "weights")
         sides = [gzip.decompress((data / "multi30k" / f"test2016.{s}.gz").read_bytes()) for s in ("de", "en")]
@@ -48,7 +51,11 @@ class System:
 
     @property
     def text_model(self) -> list[str]:
-        return [str(self.work / "grammar.scfg"), f"--lm={self.work / 'lm.arpa'}", f"--weights={self.work / 'weights'}"]
+        return [
+            str(self.work / "grammar.scfg"),
+            f"--lm={self.work / 'lm.arpa'}",
+            f"--weights={self.work / 'weights'}",
+        ]
 
 
 class Vanda:
@@ -78,7 +85,11 @@ class Cdec:
         work = self.system.work
         return [
             *(self.program, "--quiet", "--formalism=scfg", "--add_pass_through_rules", "--k_best=1"),
-            *(f"--grammar={work / 'grammar.scfg'}", f"--weights={work / 'weights'}", f"--scfg_max_span_limit={SPAN}"),
+            *(
+                f"--grammar={work / 'grammar.scfg'}",
+                f"--weights={work / 'weights'}",
+                f"--scfg_max_span_limit={SPAN}",
+            ),
             *("--feature_function=WordPenalty", f"--feature_function=KLanguageModel {work / 'lm.arpa'}"),
             f"--cubepruning_pop_limit={pop_limit}",
         ]
@@ -95,7 +106,9 @@ class Moses2:
 
     name = "Moses2"
 
-    def __init__(self, system: System, program: Path, create_table: Path, build_binary: Path, table_limit: int) -> None:
+    def __init__(
+        self, system: System, program: Path, create_table: Path, build_binary: Path, table_limit: int
+    ) -> None:
         self.program, work = program, system.work / "moses"
         self.weights = vp.read_weights(system.work / "weights")
         columns = [name for name in self.weights if name not in ("WordPenalty", "LanguageModel", "Glue")]
@@ -104,7 +117,9 @@ class Moses2:
             with (work / "table").open("w", encoding="utf-8") as table:
                 table.writelines(_moses_rules(system, columns))
             options = ["--scfg", "--log-prob", f"--num-scores={len(columns)}"]
-            subprocess.run([create_table, *options, "--input-pt=table", "--output-dir=probing"], cwd=work, check=True)
+            subprocess.run(
+                [create_table, *options, "--input-pt=table", "--output-dir=probing"], cwd=work, check=True
+            )
             subprocess.run([build_binary, "../lm.arpa", "lm.binary"], cwd=work, check=True)
         (work / "glue").write_text(
             "<s> [X] ||| <s> [S] ||| 1 ||| 0-0 ||| 0\n"
@@ -140,12 +155,25 @@ LM= {self.weights["LanguageModel"] / math.log(10)}
 """)
 
     def command(self, pop_limit: int) -> list[object]:
-        return [self.program, "-f", self.ini, "-threads", 1, "-cube-pruning-pop-limit", pop_limit, "-output-hypo-score", "true"]
+        return [
+            self.program,
+            "-f",
+            self.ini,
+            "-threads",
+            1,
+            "-cube-pruning-pop-limit",
+            pop_limit,
+            "-output-hypo-score",
+            "true",
+        ]
 
     def results(self, pop_limit: int, sources: list[str], outputs: list[str]) -> list[tuple[str, float]]:
         # Moses counts the two sentence markers as words, and one more use of glue.
         surplus = self.weights["Glue"] - 2 * self.weights["WordPenalty"] / math.log(10)
-        return [(text.strip(), float(score) - surplus) for score, _, text in (line.partition(" ") for line in outputs)]
+        return [
+            (text.strip(), float(score) - surplus)
+            for score, _, text in (line.partition(" ") for line in outputs)
+        ]
 
 
 def _moses_rules(system: System, columns: list[str]) -> Iterator[str]:

@@ -51,7 +51,9 @@ def vanda(program, tmp_path):
             timeout=300,
         )
         result.stdout = result.stdout.decode()
-        result.stderr = "".join(line for line in result.stderr.decode().splitlines(True) if "compiling kernels" not in line)
+        result.stderr = "".join(
+            line for line in result.stderr.decode().splitlines(True) if "compiling kernels" not in line
+        )
         assert result.returncode == status, result.stderr
         assert "Traceback" not in result.stderr
         return result

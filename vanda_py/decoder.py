@@ -33,12 +33,13 @@ class Decoder:
         source: str | None = None,
         target: str | None = None,
         pop_limit: int | None = DEFAULT_POP_LIMIT,
+        beam: float | None = 1.0,
         max_span: int | None = None,
     ) -> None:
         self.features = hadamard() if features is None else hadamard(features)
         self.source = source or next(iter(grammar.interpretations))
         self.target = target or grammar.other_than(self.source)
-        self.pop_limit, self.max_span = pop_limit, max_span
+        self.pop_limit, self.beam, self.max_span = pop_limit, beam, max_span
         can_binarize = all(feature.binarizable for _, feature in self.features.terms)
         self.grammar = binarize(grammar) if can_binarize else grammar
         prepare_input(self.grammar, self.source)
@@ -49,7 +50,9 @@ class Decoder:
     def forest(self, input: Input, context: Any = None) -> Forest:
         """Return the scored derivations of an input. `context` goes to the features' `bind`."""
         forest = input_product(self.grammar, input, self.source, max_span=self.max_span)
-        return output_product(forest, self.features, self.target, pop_limit=self.pop_limit, context=context)
+        return output_product(
+            forest, self.features, self.target, pop_limit=self.pop_limit, beam=self.beam, context=context
+        )
 
     def decode(self, input: Input, context: Any = None) -> Derivation:
         """Return the best derivation, or raise `NoDerivationError`."""
@@ -59,10 +62,14 @@ class Decoder:
         """Return the target value of the best derivation, or raise `NoDerivationError`."""
         return self.decode(input, context).value(self.target)
 
-    def k_best(self, input: Input, k: int, *, unique: bool = False, context: Any = None) -> Iterator[Derivation]:
+    def k_best(
+        self, input: Input, k: int, *, unique: bool = False, context: Any = None
+    ) -> Iterator[Derivation]:
         """Yield at most `k` derivations, best first."""
         return k_best(self.forest(input, context), k, unique=unique, on=self.target)
 
     def decode_all(self, inputs: Iterable[Input], jobs: int | None = None) -> Iterator[Derivation | None]:
         """Yield the best derivation of each input in order, or None, using `jobs` threads or all cores."""
-        return map_in_order(lambda input: knuth(forest) if (forest := self.forest(input)) else None, inputs, jobs)
+        return map_in_order(
+            lambda input: knuth(forest) if (forest := self.forest(input)) else None, inputs, jobs
+        )

@@ -50,6 +50,7 @@ class Model:
     source: str
     target: str
     pop_limit: int | None = DEFAULT_POP_LIMIT
+    beam: float | None = 1.0
     max_span: int | None = None
 
     def features(self) -> Hadamard:
@@ -68,26 +69,38 @@ class Model:
             source=self.source,
             target=self.target,
             pop_limit=self.pop_limit,
+            beam=self.beam,
             max_span=self.max_span,
         )
 
     def save(self, directory: PathLike, *, overwrite: bool = False) -> None:
         """Write a model directory, which loads at once and decodes identically."""
-        write_model_directory(Contents(**{**vars(self), "grammar": self.decoder().grammar}), directory, overwrite)
+        write_model_directory(
+            Contents(**{**vars(self), "grammar": self.decoder().grammar}), directory, overwrite
+        )
 
 
 def _kind(paths: Sequence[PathLike]) -> str:
-    kinds = ["directory" if Path(p).is_dir() else "irtg" if format_suffix(p) == ".irtg" else "tables" for p in paths]
+    kinds = [
+        "directory" if Path(p).is_dir() else "irtg" if format_suffix(p) == ".irtg" else "tables"
+        for p in paths
+    ]
     if not kinds or (len(kinds) > 1 and set(kinds) != {"tables"}):
         raise VandaError("a model is one .irtg file, one model directory, or one or more rule tables")
     return kinds[0]
 
 
 def _read_weights(weights: Weights) -> dict[str, float]:
-    return {name: float(w) for name, w in weights.items()} if isinstance(weights, Mapping) else read_weights(weights)
+    return (
+        {name: float(w) for name, w in weights.items()}
+        if isinstance(weights, Mapping)
+        else read_weights(weights)
+    )
 
 
-def load(*paths: PathLike, weights: Weights | None = None, glue: bool = True, pass_through: bool = True) -> Grammar:
+def load(
+    *paths: PathLike, weights: Weights | None = None, glue: bool = True, pass_through: bool = True
+) -> Grammar:
     """Read the grammar of an `.irtg` file, of a model directory, or of one or more rule tables.
 
     Rule tables need `weights`, a file or a mapping, and get glue and pass-through rules.
@@ -112,8 +125,14 @@ def _without(grammar: Grammar, glue: bool, pass_through: bool) -> Grammar:
     """Remove the built-in rules that a stored grammar has and the options turn off."""
     original = grammar.original
     unwanted = [*GLUE_RULES * (not glue), *[PASS_THROUGH_RULE] * (not pass_through)]
-    labels = [original.label_names.ids[rule.label] for rule in unwanted if rule.label in original.label_names.ids]
-    numbers = [n for n in np.flatnonzero(np.isin(original.labels, labels)) if original.rule(n) in unwanted] if labels else []
+    labels = [
+        original.label_names.ids[rule.label] for rule in unwanted if rule.label in original.label_names.ids
+    ]
+    numbers = (
+        [n for n in np.flatnonzero(np.isin(original.labels, labels)) if original.rule(n) in unwanted]
+        if labels
+        else []
+    )
     return original.select(np.delete(np.arange(len(original)), numbers)) if numbers else grammar
 
 
@@ -124,6 +143,7 @@ def load_model(
     lm: PathLike | Sequence[PathLike] = (),
     weights: Weights | None = None,
     pop_limit: int | Default | None = Default.DEFAULT,
+    beam: float | Default | None = Default.DEFAULT,
     max_span: int | Default | None = Default.DEFAULT,
     table_limit: int | None = None,
     glue: bool = True,
@@ -153,13 +173,17 @@ def load_model(
         weights=model.weights if given is None else given,
         target=target or model.target,
         pop_limit=model.pop_limit if isinstance(pop_limit, Default) else pop_limit,
+        beam=model.beam if isinstance(beam, Default) else None if beam == math.inf else beam,
         max_span=model.max_span if isinstance(max_span, Default) else max_span,
     )
     model = replace(model, grammar=_usable(model).with_weights(model.weights))
     if given is not None or lm_paths:
         _check_weights(model)
     if table_limit is not None:
-        model = replace(model, grammar=limit_table(model.grammar, table_limit, model.features(), model.source, model.target))
+        model = replace(
+            model,
+            grammar=limit_table(model.grammar, table_limit, model.features(), model.source, model.target),
+        )
     return model
 
 
@@ -173,7 +197,9 @@ def _usable(model: Model) -> Grammar:
         if isinstance(each.algebra, UnsupportedAlgebra):
             warn(f"[{name}] is skipped: its algebra {each.algebra.name} is not supported")
             del usable[name]
-    return grammar if len(usable) == len(grammar.interpretations) else replace(grammar, interpretations=usable)
+    return (
+        grammar if len(usable) == len(grammar.interpretations) else replace(grammar, interpretations=usable)
+    )
 
 
 def _check_weights(model: Model) -> None:

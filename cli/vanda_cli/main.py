@@ -57,7 +57,9 @@ def examples(directory: Path) -> None:
         if example.is_file() and not example.name.startswith("_")
     }
     try:
-        if edited := [str(path) for path, content in contents.items() if path.exists() and path.read_bytes() != content]:
+        if edited := [
+            str(path) for path, content in contents.items() if path.exists() and path.read_bytes() != content
+        ]:
             raise click.ClickException(f"nothing was copied, because it would overwrite {', '.join(edited)}")
         directory.mkdir(parents=True, exist_ok=True)
         for path, content in contents.items():

@@ -16,13 +16,28 @@ POSITIVE = click.IntRange(min=1)
 
 _MODEL_OPTIONS = (
     click.argument("paths", metavar="MODEL...", nargs=-1, required=True, type=click.Path(exists=True)),
-    click.option("--from", "source", metavar="NAME", help="Interpretation of the input.  [default: the first]"),
-    click.option("--to", "target", metavar="NAME", help="Interpretation of the output.  [default: the first other one]"),
     click.option(
-        "--lm", multiple=True, type=click.Path(exists=True, dir_okay=False), help="ARPA language model; repeatable."
+        "--from", "source", metavar="NAME", help="Interpretation of the input.  [default: the first]"
+    ),
+    click.option(
+        "--to", "target", metavar="NAME", help="Interpretation of the output.  [default: the first other one]"
+    ),
+    click.option(
+        "--lm",
+        multiple=True,
+        type=click.Path(exists=True, dir_okay=False),
+        help="ARPA language model; repeatable.",
     ),
     click.option("--weights", type=click.Path(exists=True, dir_okay=False), help="One 'name value' a line."),
-    click.option("--pop-limit", type=POSITIVE, metavar="N", help="Cube pruning's budget for each node.  [default: 200]"),
+    click.option(
+        "--pop-limit", type=POSITIVE, metavar="N", help="Cube pruning's budget for each node.  [default: 200]"
+    ),
+    click.option(
+        "--beam",
+        type=click.FloatRange(min=0, min_open=True),
+        metavar="FACTOR",
+        help="Scales the beam that stops a node before the pop limit; inf for none.  [default: 1]",
+    ),
     click.option("--exact", is_flag=True, help="Do not prune."),
     click.option(
         "--max-span",
@@ -30,7 +45,9 @@ _MODEL_OPTIONS = (
         metavar="N",
         help="Most words that a rule may cover, glue aside.  [default: 15 for rule tables, none for .irtg]",
     ),
-    click.option("--table-limit", type=POSITIVE, metavar="N", help="Keep only the best N rules for each source side."),
+    click.option(
+        "--table-limit", type=POSITIVE, metavar="N", help="Keep only the best N rules for each source side."
+    ),
     click.option("--no-glue", is_flag=True, help="Add no glue rules to rule tables."),
     click.option("--no-pass-through", is_flag=True, help="Add no rule that copies a word to rule tables."),
 )
@@ -43,7 +60,9 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def load_model(paths: tuple[str, ...], exact: bool, no_glue: bool, no_pass_through: bool, **options: Any) -> Model:
+def load_model(
+    paths: tuple[str, ...], exact: bool, no_glue: bool, no_pass_through: bool, **options: Any
+) -> Model:
     """Load the model that the options describe."""
     import vanda_py as vp
 

@@ -21,11 +21,16 @@ def score_in_product(grammar, model, sentence):
 @pytest.mark.parametrize("order", range(1, 9))
 def test_any_order_follows_the_definition(order, closed, tmp_path, write):
     oracle, rng = BackoffModel(order, order, closed=closed), random.Random(order)
-    model, grammar = vp.read_arpa(oracle.write(tmp_path / "lm.arpa")), vp.load(write("table", BRACKETS), weights={})
+    model, grammar = (
+        vp.read_arpa(oracle.write(tmp_path / "lm.arpa")),
+        vp.load(write("table", BRACKETS), weights={}),
+    )
     assert model.order == order
     known = [" ".join(word for word in gram if word not in ("<s>", "</s>")) for gram in oracle.entries]
     for _ in range(60):
-        sentence = " ".join([rng.choice(known), rng.choice(["x", "y", "odd", "<s>", "</s>"]), rng.choice(known)])
+        sentence = " ".join(
+            [rng.choice(known), rng.choice(["x", "y", "odd", "<s>", "</s>"]), rng.choice(known)]
+        )
         assert model.score(sentence) == pytest.approx(oracle.score(sentence), abs=1e-5)
         scores = score_in_product(grammar, model, sentence)
         assert [scores[0], scores[-1]] == pytest.approx([oracle.score(sentence)] * 2, abs=1e-5)
@@ -40,7 +45,9 @@ def test_random_models_agree_with_kenlm(order, tmp_path):
         assert ours.score(sentence) == pytest.approx(theirs.score(sentence), abs=1e-5)
 
 
-@pytest.mark.parametrize(("name", "opener"), [("data/reference-de-en/lm.arpa.xz", lzma), ("conformance/joshua/lm.gz", gzip)])
+@pytest.mark.parametrize(
+    ("name", "opener"), [("data/reference-de-en/lm.arpa.xz", lzma), ("conformance/joshua/lm.gz", gzip)]
+)
 def test_real_models_agree_with_kenlm(shared, write, name, opener):
     ours = vp.read_arpa(shared / name)
     theirs = kenlm.Model(str(write("lm.arpa", opener.decompress((shared / name).read_bytes()))))
@@ -49,4 +56,6 @@ def test_real_models_agree_with_kenlm(shared, write, name, opener):
         expected = pytest.approx(theirs.score(sentence), rel=1e-5)
         assert ours.score(sentence) == expected
         assert vp.Decoder(grammar, ours, pop_limit=2).decode(sentence).score == expected
-        assert [word not in ours for word in sentence.split()] == [oov for _, _, oov in theirs.full_scores(sentence, eos=False)]
+        assert [word not in ours for word in sentence.split()] == [
+            oov for _, _, oov in theirs.full_scores(sentence, eos=False)
+        ]

@@ -54,7 +54,11 @@ def test_a_users_stateful_feature_runs_beside_an_ngram_model(seed, feature, tmp_
 
     for sentence in some_sentences(trees, 2):
         forest = vp.output_product(vp.input_product(build(rules), sentence), features, pop_limit=None)
-        expected = [(t, oracle.score(t.target) - 0.3 * repeats(t.target) - t.cost) for t in trees if t.source == sentence]
+        expected = [
+            (t, oracle.score(t.target) - 0.3 * repeats(t.target) - t.cost)
+            for t in trees
+            if t.source == sentence
+        ]
         for derivation in assert_same_above(vp.k_best(forest, 10**9), expected, -6)[:20]:
             assert derivation.features["Repeats"] == repeats(derivation.value())
 
@@ -117,14 +121,20 @@ def test_the_decoder_shows_a_users_feature_whole_rules():
         def step(self, site, image, children):
             return None, len(site.rule.children) ** 2
 
-    grammar = vp.parse_irtg("interpretation s: wide-string\nS! -> top(A, A, A) [s] c(?1, ?2, ?3)\nA -> a [s] a")
+    grammar = vp.parse_irtg(
+        "interpretation s: wide-string\nS! -> top(A, A, A) [s] c(?1, ?2, ?3)\nA -> a [s] a"
+    )
     assert vp.Decoder(grammar, Rank()).decode("a a a").score == 9
 
 
 @pytest.mark.parametrize("stateless", [False, True])
 @pytest.mark.parametrize(
     ("result", "error"),
-    [(lambda: 1 / 0, ZeroDivisionError), (lambda: ([], 0.0), TypeError), (lambda: (0, float("inf")), vp.VandaError)],
+    [
+        (lambda: 1 / 0, ZeroDivisionError),
+        (lambda: ([], 0.0), TypeError),
+        (lambda: (0, float("inf")), vp.VandaError),
+    ],
 )
 def test_a_failing_feature_raises_its_own_error(colours, stateless, result, error):
     feature = type("Broken", (vp.Feature,), {"stateless": stateless, "step": lambda *_: result()})()

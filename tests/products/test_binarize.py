@@ -7,7 +7,9 @@ from oracles import BackoffModel, all_trees, assert_same_above, build, random_ru
 import vanda_py as vp
 
 
-@pytest.mark.parametrize("options", [{}, {"deleting": 0.2}, {"tree": True}, {"tree": True, "deleting": 0.2}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"deleting": 0.2}, {"tree": True}, {"tree": True, "deleting": 0.2}], ids=str
+)
 @pytest.mark.parametrize("seed", range(25))
 def test_derivations_scores_and_values_stay(seed, options, tmp_path):
     rules, is_tree = random_rules(random.Random(seed), max_rank=4, **options), options.get("tree", False)
@@ -30,8 +32,13 @@ def test_derivations_scores_and_values_stay(seed, options, tmp_path):
 
 def permuting(order):
     join = vp.WideStringAlgebra().join
-    images = {"s": join([vp.Variable(i) for i in range(len(order))]), "t": join([vp.Variable(i) for i in order])}
-    words = [vp.Rule("A", f"w{i}", (), {"s": vp.Term(f"s{i}"), "t": vp.Term(f"t{i}")}) for i in range(len(order))]
+    images = {
+        "s": join([vp.Variable(i) for i in range(len(order))]),
+        "t": join([vp.Variable(i) for i in order]),
+    }
+    words = [
+        vp.Rule("A", f"w{i}", (), {"s": vp.Term(f"s{i}"), "t": vp.Term(f"t{i}")}) for i in range(len(order))
+    ]
     return build([vp.Rule("S", "top", ("A",) * len(order), images), *words])
 
 

@@ -15,7 +15,10 @@ MOST = 5
 def test_forest_holds_exactly_the_derivations_of_the_sentence(seed, deleting):
     rules = random_rules(random.Random(seed), deleting=deleting)
     finals = ["S", "A"][: 1 + seed % 2]
-    grammar, trees = build(rules, finals), [tree for final in finals for tree in all_trees(rules, final, MOST)]
+    grammar, trees = (
+        build(rules, finals),
+        [tree for final in finals for tree in all_trees(rules, final, MOST)],
+    )
     for sentence in some_sentences(trees):
         forest = vp.input_product(grammar, sentence, on="s")
         expected = [(tree, -tree.cost) for tree in trees if tree.source == sentence]
@@ -37,12 +40,21 @@ def test_weighted_automata_with_cycles(seed):
     def path_scores(words, state=0):
         if not words:
             return [finals[state]] if state in finals else []
-        return [s + rest for q, w, s, to in arcs if (q, w) == (state, words[0]) for rest in path_scores(words[1:], to)]
+        return [
+            s + rest
+            for q, w, s, to in arcs
+            if (q, w) == (state, words[0])
+            for rest in path_scores(words[1:], to)
+        ]
 
     forest = vp.input_product(build(rules), vp.StringAutomaton.from_arcs(arcs, finals))
-    expected = [(t, score - t.cost) for t in all_trees(rules, "S", 4) for score in path_scores(t.source.split())]
+    expected = [
+        (t, score - t.cost) for t in all_trees(rules, "S", 4) for score in path_scores(t.source.split())
+    ]
     for derivation in assert_same_above(vp.k_best(forest, 10**9), expected, -5):
-        assert derivation.score == pytest.approx(derivation.features["InputScore"] - derivation.features["Cost"])
+        assert derivation.score == pytest.approx(
+            derivation.features["InputScore"] - derivation.features["Cost"]
+        )
 
 
 BRACKETS = "interpretation s: string\nS! -> pair(S, S) [s] *(?1, ?2)\nS -> word [s] a"
@@ -58,12 +70,16 @@ def test_span_limit_binds_every_rule_but_glue(write):
     grammar = vp.load(table, weights={}, pass_through=False)
     chain = vp.StringAutomaton.from_arcs([(i, "a", 0.0, i + 1) for i in range(4)], {4: 0.0})
     for words in ("a a a a", chain):
-        counts = [vp.count_derivations(vp.input_product(grammar, words, max_span=span)) for span in (1, 2, 3, 4)]
+        counts = [
+            vp.count_derivations(vp.input_product(grammar, words, max_span=span)) for span in (1, 2, 3, 4)
+        ]
         assert counts == [1, 5, 9, 14]
 
 
 def test_glue_applies_only_at_the_start(write):
-    grammar = vp.load(write("table", "[X] ||| a ||| b\n[X] ||| c [S] ||| [1] d\n"), weights={}, pass_through=False)
+    grammar = vp.load(
+        write("table", "[X] ||| a ||| b\n[X] ||| c [S] ||| [1] d\n"), weights={}, pass_through=False
+    )
     assert not vp.input_product(grammar, "c a")
 
 
@@ -87,7 +103,9 @@ def test_inputs_that_cannot_be_parsed_are_named():
         vp.input_product(grammar, "a", on="u")
 
 
-@pytest.mark.parametrize(("limit", "message"), [("CHART_SIZE", "chart"), ("FOREST_EDGES", "forest"), ("INPUT_WORDS", "words")])
+@pytest.mark.parametrize(
+    ("limit", "message"), [("CHART_SIZE", "chart"), ("FOREST_EDGES", "forest"), ("INPUT_WORDS", "words")]
+)
 def test_limits(monkeypatch, limit, message):
     monkeypatch.setattr(f"vanda_py.core.limits.{limit}", 128)
     with pytest.raises(vp.LimitError, match=message):

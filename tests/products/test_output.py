@@ -20,14 +20,26 @@ def setting(seed, tmp_path, **options):
 @pytest.mark.parametrize("seed", range(45))
 def test_exact_product_scores_every_derivation(seed, options, tmp_path):
     grammar, trees, oracle, model = setting(seed, tmp_path, max_rank=2, **options)
-    weights = {"Cost": -1, "LanguageModel": 0.5, "WordCount": -0.1, "LanguageModel_OOV": -0.05, "SourceWordCount": -0.02}
+    weights = {
+        "Cost": -1,
+        "LanguageModel": 0.5,
+        "WordCount": -0.1,
+        "LanguageModel_OOV": -0.05,
+        "SourceWordCount": -0.02,
+    }
     counts = (vp.WordCount(), model.unknown_word_count(), vp.SourceWordCount())
     features = vp.hadamard(*(weights[feature.name] * feature for feature in (model, *counts)))
 
     def values(tree):
         words = tree.target.split()
         unknown = sum(word not in "xyz" for word in words)
-        return dict(zip(weights, (tree.cost, oracle.score(tree.target), len(words), unknown, len(tree.source.split())), strict=True))
+        return dict(
+            zip(
+                weights,
+                (tree.cost, oracle.score(tree.target), len(words), unknown, len(tree.source.split())),
+                strict=True,
+            )
+        )
 
     for sentence in some_sentences(trees, 2):
         forest = vp.output_product(vp.input_product(grammar, sentence), features, pop_limit=None)
@@ -45,7 +57,13 @@ def test_two_products_in_turn_equal_their_hadamard_product(seed, tmp_path):
     for sentence in some_sentences(trees, 1):
         forest = vp.input_product(grammar, sentence)
         expected = [
-            (t, first_oracle.score(t.target) + 0.5 * second_oracle.score(t.target) - 0.1 * len(t.target.split()) - t.cost)
+            (
+                t,
+                first_oracle.score(t.target)
+                + 0.5 * second_oracle.score(t.target)
+                - 0.1 * len(t.target.split())
+                - t.cost,
+            )
             for t in trees
             if t.source == sentence
         ]
@@ -109,7 +127,9 @@ def test_an_exact_product_without_end_is_refused(monkeypatch):
             return 1 + sum(children), 0.0
 
     monkeypatch.setattr("vanda_py.core.limits.FOREST_EDGES", 1000)
-    forest = vp.input_product(vp.parse_irtg("interpretation s: string\nS! -> loop(S) [s] ?1\nS -> a [s] a"), "a")
+    forest = vp.input_product(
+        vp.parse_irtg("interpretation s: string\nS! -> loop(S) [s] ?1\nS -> a [s] a"), "a"
+    )
     with pytest.raises(vp.LimitError, match="set a pop limit"):
         vp.output_product(forest, Length(), pop_limit=None)
     assert vp.count_derivations(vp.output_product(forest, Length(), pop_limit=7)) == 7

@@ -12,7 +12,9 @@ import vanda_py as vp
 @pytest.mark.parametrize("seed", range(80))
 def test_best_score_or_improving_cycle_with_scores_of_any_sign(seed):
     rng = random.Random(seed)
-    rules = [dataclasses.replace(r, features={"Cost": rng.uniform(-1, 3)}) for r in random_rules(rng, max_rank=2)]
+    rules = [
+        dataclasses.replace(r, features={"Cost": rng.uniform(-1, 3)}) for r in random_rules(rng, max_rank=2)
+    ]
     for sentence in some_sentences(all_trees(rules, "S", 4), 2):
         forest = vp.input_product(build(rules), sentence)
         early, late = best_score(rules, sentence, 12), best_score(rules, sentence, 18)
@@ -50,12 +52,23 @@ def test_best_derivation_lies_through_a_cycle_in_every_rule_order():
 
 
 def test_a_cycle_of_weight_one_is_no_gain():
-    rules = ["A! -> ab(B) [0.1] [i] ?1", "B -> bc(C) [3.2] [i] ?1", "C -> ca(A) [3.125] [i] ?1", "C -> c [0.7] [i] w"]
+    rules = [
+        "A! -> ab(B) [0.1] [i] ?1",
+        "B -> bc(C) [3.2] [i] ?1",
+        "C -> ca(A) [3.125] [i] ?1",
+        "C -> c [0.7] [i] w",
+    ]
     assert str(vp.knuth(parse(rules)).tree) == "ab(bc(c))"
 
 
 def test_an_improving_cycle_is_named_but_only_if_it_is_used():
-    rules = ["S! -> s(A) [i] ?1", "A -> ab(B) [2] [i] ?1", "B -> ba(A) [i] ?1", "A -> a [i] w", "S -> v [i] v"]
+    rules = [
+        "S! -> s(A) [i] ?1",
+        "A -> ab(B) [2] [i] ?1",
+        "B -> ba(A) [i] ?1",
+        "A -> a [i] w",
+        "S -> v [i] v",
+    ]
     with pytest.raises(vp.CycleError, match=r"A -> ab\(B\)") as caught:
         vp.knuth(parse(rules))
     assert "B -> ba(A)" in str(caught.value)

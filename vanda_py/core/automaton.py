@@ -50,7 +50,9 @@ class StringAutomaton:
         return StringAutomaton(words, arcs, positions, final_scores, is_sentence=True)
 
     @staticmethod
-    def from_arcs(arcs: Iterable[tuple[int, str, float, int]], finals: Mapping[int, float]) -> StringAutomaton:
+    def from_arcs(
+        arcs: Iterable[tuple[int, str, float, int]], finals: Mapping[int, float]
+    ) -> StringAutomaton:
         """Build an automaton, cyclic or not, from (source, word, score, target) arcs and final scores."""
         ordered = sorted(arcs, key=lambda arc: arc[0])
         states = [0, *finals, *(arc[0] for arc in ordered), *(arc[3] for arc in ordered)]

@@ -180,7 +180,9 @@ class Grammar:
         """Return the same rules under other feature weights. A feature without one counts 0."""
         if weights == self.weights:
             return self
-        binarization = self.binarization and self.binarization._replace(source=self.original.with_weights(weights))
+        binarization = self.binarization and self.binarization._replace(
+            source=self.original.with_weights(weights)
+        )
         return replace(self, weights=dict(weights), binarization=binarization)
 
     def weight(self, feature: str) -> float:

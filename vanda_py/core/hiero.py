@@ -18,6 +18,13 @@ def _both(image: Image) -> dict[str, Image]:
 
 GLUE_RULES = (
     Rule(GOAL, "glue-start", (PHRASE,), _both(Variable(0)), glue=True),
-    Rule(GOAL, "glue", (GOAL, PHRASE), _both(Term("conc2", (Variable(0), Variable(1)))), {"Glue": 1.0}, glue=True),
+    Rule(
+        GOAL,
+        "glue",
+        (GOAL, PHRASE),
+        _both(Term("conc2", (Variable(0), Variable(1)))),
+        {"Glue": 1.0},
+        glue=True,
+    ),
 )
 PASS_THROUGH_RULE = Rule(PHRASE, "pass-through", (), _both(WILDCARD), {"PassThrough": 1.0})

@@ -87,7 +87,12 @@ class PythonEntry:
     tables = 0
 
     def __init__(
-        self, feature: Feature, grammar: Grammar, words: Sequence[str], arcs: Sequence[str], errors: list[BaseException]
+        self,
+        feature: Feature,
+        grammar: Grammar,
+        words: Sequence[str],
+        arcs: Sequence[str],
+        errors: list[BaseException],
     ) -> None:
         states: Vocabulary[Hashable] = Vocabulary([None])
         known = len(words)

@@ -103,6 +103,8 @@ class NgramModel(CompiledFeature):
         self.words = words
         self.tables: NgramTables = tables
         self._unknown = words.ids[UNKNOWN_WORD]
+        # Context can make a rare word certain, and help the words after it.
+        self.swing = -1.5 * float(np.median(tables.contexts["last"][1 : len(words) + 1]))
 
     @property
     def order(self) -> int:

@@ -70,7 +70,9 @@ def _try_to_build(orders: Sequence[Ngrams], begin: int, end: int) -> NgramTables
     )
     first = 1
     for length, (words, probabilities, backoffs) in enumerate(orders, 1):
-        if not _insert(*tables, np.ascontiguousarray(words, np.int32), probabilities.astype(np.float32), first):
+        if not _insert(
+            *tables, np.ascontiguousarray(words, np.int32), probabilities.astype(np.float32), first
+        ):
             return None
         if length <= width:
             tables.spellings.reshape(-1, width)[first : first + len(words), :length] = words
@@ -121,7 +123,13 @@ def advance(contexts: Array, transitions: Array, context: int, word: int) -> tup
 
 @kernel
 def _insert(
-    contexts: Array, transitions: Array, spellings: Array, header: Array, words: Array, probabilities: Array, first: int
+    contexts: Array,
+    transitions: Array,
+    spellings: Array,
+    header: Array,
+    words: Array,
+    probabilities: Array,
+    first: int,
 ) -> bool:
     """Add the n-grams of one order, numbering those that are contexts from `first`."""
     length = words.shape[1]

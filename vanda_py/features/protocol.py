@@ -60,6 +60,9 @@ class BaseFeature(_Weighable):
     binarizable = False
     """Whether the total stays the same when rules are cut into pieces, which lets `Decoder` binarize."""
 
+    swing = math.inf
+    """About the most by which context changes the value of a part. If finite, search can use a beam."""
+
     def __init_subclass__(cls) -> None:
         if cls.name in (BaseFeature.name, *(base.__name__ for base in cls.__mro__[1:])):
             cls.name = vars(cls).get("name", cls.__name__)

@@ -59,6 +59,9 @@ class Scoring:
         self.grammar, self.on = grammar, on
         self.terms = sorted(features.terms, key=is_folded)
         self.stateful = len(self.terms) - sum(map(is_folded, self.terms))
+        self.swing = sum(
+            abs(weight) * feature.swing for weight, feature in self.terms[: self.stateful] if weight
+        )
         interpretation = grammar.interpretation(on)
         self.yields, self.words = interpretation.yields, ["<unk>", *interpretation.words.names[1:]]
         self.longest = int(self.yields.lengths.max(initial=0))
@@ -105,7 +108,9 @@ class BoundScoring:
             if not _is_fixed(feature):
                 bound = feature.bind(words, context)
                 if isinstance(bound, Feature):
-                    self._entries[index] = PythonEntry(bound, scoring.grammar, scoring.words, words, self._errors)
+                    self._entries[index] = PythonEntry(
+                        bound, scoring.grammar, scoring.words, words, self._errors
+                    )
                 else:
                     self._entries[index] = CompiledEntry(cast(CompiledFeature, bound))
         codes = [_encode(feature, words, len(scoring.words)) for _, feature in scoring.terms]
@@ -114,7 +119,10 @@ class BoundScoring:
     def machine(self) -> Machine:
         """Return the kernel's view of the features, with working space for one thread."""
         scoring = self._scoring
-        image, children = np.empty(scoring.longest, np.int32), np.zeros(scoring.grammar.max_rank + 1, np.int64)
+        image, children = (
+            np.empty(scoring.longest, np.int32),
+            np.zeros(scoring.grammar.max_rank + 1, np.int64),
+        )
         slots = scoring.slots().copy() if self._entries else scoring.slots()
         for index, entry in self._entries.items():
             slots["function"][index], slots["tables"][index] = entry.function, entry.tables
@@ -179,7 +187,9 @@ def step_feature(machine: Machine, feature: int, arc: int, hidden: bool) -> floa
 
 
 @kernel
-def _replay(machine: Machine, steps: Array, matches: Array, hidden: Array, states: Array, totals: Array) -> None:
+def _replay(
+    machine: Machine, steps: Array, matches: Array, hidden: Array, states: Array, totals: Array
+) -> None:
     for feature in range(len(totals)):
         depth = 0
         for index in range(len(steps) - 1, -1, -1):
@@ -189,6 +199,8 @@ def _replay(machine: Machine, steps: Array, matches: Array, hidden: Array, state
                 machine.children[child] = states[depth]
             place(machine, int64(step.rule), int64(step.rank), matches[step.match], False)
             if step.rule >= 0 or feature < machine.stateful:
-                totals[feature] += step_feature(machine, feature, int64(matches[step.match].arc), hidden[index])
+                totals[feature] += step_feature(
+                    machine, feature, int64(matches[step.match].arc), hidden[index]
+                )
             states[depth] = machine.call[0].state if feature < machine.stateful else 0
             depth += 1

@@ -79,7 +79,13 @@ class _Reader:
         done = len(self.orders)
         if self.started and not self.counts:
             block.fail(line, "expected 'ngram 1=COUNT'")
-        expected = "\\data\\" if not self.started else f"\\{done + 1}-grams:" if done < len(self.counts) else "\\end\\"
+        expected = (
+            "\\data\\"
+            if not self.started
+            else f"\\{done + 1}-grams:"
+            if done < len(self.counts)
+            else "\\end\\"
+        )
         if block.words(line) != [expected]:
             block.fail(line, f"expected {expected}")
         self.ended = expected == "\\end\\"
@@ -101,7 +107,9 @@ class _Reader:
             block.refuse(backoffs != 0, "an n-gram of the highest order has a back-off weight", lines)
         spelled = tokens[starts[:, None] + np.arange(1, order + 1)]
         if order == 1:
-            words = np.array([[self.words.add(_canonical(block.types[t]))] for t in spelled[:, 0].tolist()], np.int32)
+            words = np.array(
+                [[self.words.add(_canonical(block.types[t]))] for t in spelled[:, 0].tolist()], np.int32
+            )
         else:
             words = block.convert(spelled, lambda word: self.words.ids.get(_canonical(word), NONE))
             block.refuse((words == NONE).any(axis=1), "a word of this n-gram is not among the 1-grams", lines)
@@ -112,7 +120,10 @@ class _Reader:
         nothing = (np.zeros((0, order), np.int32), np.zeros(0), np.zeros(0), np.zeros(0, np.int64))
         words, probabilities, backoffs, line_numbers = map(np.concatenate, zip(nothing, *parts, strict=True))
         if len(words) != self.counts[order - 1]:
-            block.fail(line, f"the header promises {self.counts[order - 1]:,} {order}-grams, but there are {len(words):,}")
+            block.fail(
+                line,
+                f"the header promises {self.counts[order - 1]:,} {order}-grams, but there are {len(words):,}",
+            )
         keys = np.zeros(len(words), np.int64)
         for column in words.T:
             if keys.max(initial=0) >= (1 << 62) // max(1, len(self.words)):
@@ -126,12 +137,18 @@ class _Reader:
 
     def model(self, name: str) -> NgramModel:
         if not self.ended:
-            raise FormatError("the file is cut off: it lacks \\end\\" if self.started else "there is no \\data\\", self.path)
+            raise FormatError(
+                "the file is cut off: it lacks \\end\\" if self.started else "there is no \\data\\", self.path
+            )
         for word in (BEGIN_WORD, END_WORD):
             if word not in self.words.ids:
                 raise FormatError(f"{word} is not among the 1-grams", self.path)
         if UNKNOWN_WORD not in self.words.ids:
-            warn(f"{self.path} has no {UNKNOWN_WORD}; unknown words get the log10 probability {_MISSING_UNKNOWN:g}")
+            warn(
+                f"{self.path} has no {UNKNOWN_WORD}; unknown words get the log10 probability {_MISSING_UNKNOWN:g}"
+            )
             entry = ([[self.words.add(UNKNOWN_WORD)]], [_MISSING_UNKNOWN], [0.0])
             self.orders[0] = Ngrams(*map(np.concatenate, zip(self.orders[0], entry, strict=True)))
-        return NgramModel(self.words, build_tables(self.orders, self.words.ids[BEGIN_WORD], self.words.ids[END_WORD]), name)
+        return NgramModel(
+            self.words, build_tables(self.orders, self.words.ids[BEGIN_WORD], self.words.ids[END_WORD]), name
+        )

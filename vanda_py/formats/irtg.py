@@ -12,7 +12,15 @@ from vanda_py.core.errors import FormatError, GrammarError, warn
 from vanda_py.core.grammar import RULE_WEIGHT, Grammar, Rule
 from vanda_py.core.interpretation import WILDCARD
 from vanda_py.core.terms import Image, Term, Variable, preorder, rewrite
-from vanda_py.formats.irtg_syntax import ALTO_NAME, KEYWORDS, VARIABLE, Declaration, RuleSyntax, Source, unquoted
+from vanda_py.formats.irtg_syntax import (
+    ALTO_NAME,
+    KEYWORDS,
+    VARIABLE,
+    Declaration,
+    RuleSyntax,
+    Source,
+    unquoted,
+)
 from vanda_py.formats.text import PathLike, read_text, write_atomically
 
 # In a string algebra `*` concatenates, so the word * has another spelling.
@@ -67,7 +75,11 @@ def parse_irtg(text: str, name: PathLike = "<irtg>") -> Grammar:
 
 
 def _logarithm(weight: str) -> float:
-    return math.log(number) if 1e-300 < (number := float(weight)) < 1e300 else float(decimal.Decimal(weight).ln(_DECIMALS))
+    return (
+        math.log(number)
+        if 1e-300 < (number := float(weight)) < 1e300
+        else float(decimal.Decimal(weight).ln(_DECIMALS))
+    )
 
 
 def _algebra(source: Source, declaration: Declaration) -> Algebra:
@@ -82,12 +94,18 @@ def _algebra(source: Source, declaration: Declaration) -> Algebra:
 
 def _respelled(image: Image, old: str, new: str) -> Image:
     def rename(node: Image, children: list[Image]) -> Image:
-        return node if isinstance(node, Variable) else Term(new if node.label == old and not children else node.label, children)
+        return (
+            node
+            if isinstance(node, Variable)
+            else Term(new if node.label == old and not children else node.label, children)
+        )
 
     return rewrite(image, rename)
 
 
-def _images_by_label(source: Source, rules: list[RuleSyntax], algebras: dict[str, Algebra]) -> dict[str, dict[str, Image]]:
+def _images_by_label(
+    source: Source, rules: list[RuleSyntax], algebras: dict[str, Algebra]
+) -> dict[str, dict[str, Image]]:
     """Images belong to the label: rules that share one may repeat its images or omit them."""
     images: dict[str, dict[str, Image]] = {}
     ranks: dict[str, int] = {}
@@ -121,7 +139,9 @@ def write_irtg(grammar: Grammar, path: PathLike) -> None:
 def format_irtg(grammar: Grammar) -> str:
     """Return the text that `write_irtg` writes. What the format cannot hold is an error."""
     algebras = {name: each.algebra for name, each in grammar.interpretations.items()}
-    lines = [f"interpretation {_quoted(name)}: {_quoted(algebra.alto_class)}" for name, algebra in algebras.items()]
+    lines = [
+        f"interpretation {_quoted(name)}: {_quoted(algebra.alto_class)}" for name, algebra in algebras.items()
+    ]
     finals = {grammar.states.names[state] for state in grammar.finals}
     labels: dict[str, object] = {}
     written = set()

@@ -39,6 +39,7 @@ class Contents(NamedTuple):
     source: str
     target: str
     pop_limit: int | None
+    beam: float | None
     max_span: int | None
 
 
@@ -47,7 +48,9 @@ def _is_limit(value: Any) -> bool:
 
 
 def _are_weights(value: Any) -> bool:
-    return isinstance(value, dict) and all(type(w) in (int, float) and abs(w) < math.inf for w in value.values())
+    return isinstance(value, dict) and all(
+        type(w) in (int, float) and abs(w) < math.inf for w in value.values()
+    )
 
 
 _FIELDS: dict[str, Callable[[Any], object]] = {
@@ -55,6 +58,7 @@ _FIELDS: dict[str, Callable[[Any], object]] = {
     "source": lambda value: isinstance(value, str),
     "target": lambda value: isinstance(value, str),
     "pop_limit": _is_limit,
+    "beam": lambda value: value is None or (type(value) in (int, float) and value > 0),
     "max_span": _is_limit,
     "archive": lambda value: isinstance(value, str) and _ARCHIVE_NAME.fullmatch(value),
     "archive_bytes": lambda value: type(value) is int and value > 8,
@@ -85,7 +89,9 @@ def write_model_directory(contents: Contents, directory: PathLike, overwrite: bo
             "root_count": trie.root_count,
             "depth": trie.depth,
         },
-        "language_models": [{"name": m.name, "words": m.words.names, "tables": m.tables} for m in language_models],
+        "language_models": [
+            {"name": m.name, "words": m.words.names, "tables": m.tables} for m in language_models
+        ],
     }
     target = Path(directory).resolve()
     staging = temporary_sibling(target / "new" if target.exists() else target)
@@ -93,7 +99,11 @@ def write_model_directory(contents: Contents, directory: PathLike, overwrite: bo
         staging.mkdir(parents=True)
         write_archive(tree, staging / "archive")
         archive = (staging / "archive").rename(staging / f"arrays-{checksum(staging / 'archive')}.bin")
-        manifest = {"format": FORMAT, "version": VERSION, **dict(zip(Contents._fields[2:], settings, strict=True))}
+        manifest = {
+            "format": FORMAT,
+            "version": VERSION,
+            **dict(zip(Contents._fields[2:], settings, strict=True)),
+        }
         manifest |= {"archive": archive.name, "archive_bytes": archive.stat().st_size}
         with write_atomically(staging / MANIFEST) as file:
             file.write(json.dumps(manifest, ensure_ascii=False, indent=2) + "\n")
@@ -121,12 +131,16 @@ def _read_manifest(directory: Path) -> dict[str, Any]:
     path = directory / MANIFEST
     if not path.exists():
         if any(directory.glob("slice_*")):
-            raise FormatError("this is a packed grammar of Joshua; bring a text table in cdec's format", directory)
+            raise FormatError(
+                "this is a packed grammar of Joshua; bring a text table in cdec's format", directory
+            )
         raise FormatError(f"this is not a model directory: it has no {MANIFEST}", directory)
     try:
         manifest = json.loads(read_text(path))
     except (ValueError, RecursionError) as error:
-        raise FormatError(f"not valid JSON: {getattr(error, 'msg', error)}", path, getattr(error, "lineno", None)) from None
+        raise FormatError(
+            f"not valid JSON: {getattr(error, 'msg', error)}", path, getattr(error, "lineno", None)
+        ) from None
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise FormatError("this does not describe a model of vanda-py", path)
     if manifest.get("version") != VERSION:
@@ -170,14 +184,18 @@ def _grammar_tree(grammar: Grammar) -> dict[str, Any]:
             raise VandaError(f"a model directory holds built-in algebras only, and [{name}] has another")
     binarization = grammar.binarization
     return {
-        **{name: getattr(grammar, name) for name in ("finals", "heads", "children", "labels", "glue", "features", "links")},
+        **{
+            name: getattr(grammar, name)
+            for name in ("finals", "heads", "children", "labels", "glue", "features", "links")
+        },
         **{name: getattr(grammar, name).names for name in ("states", "label_names", "feature_names")},
         "weights": dict(grammar.weights),
         "interpretations": {
             name: {"algebra": each.algebra.name, "symbols": each.symbols.names, "images": each.images}
             for name, each in grammar.interpretations.items()
         },
-        "binarization": binarization and {**binarization._asdict(), "source": _grammar_tree(binarization.source)},
+        "binarization": binarization
+        and {**binarization._asdict(), "source": _grammar_tree(binarization.source)},
     }
 
 
@@ -195,10 +213,18 @@ def _read_grammar(archive: Archive, tree: dict[str, Any]) -> Grammar:
         features=archive.ragged(tree["features"], FEATURE),
         links=archive.ragged(tree["links"], LINK),
         interpretations={
-            name: Interpretation(ALGEBRAS[each["algebra"]], Vocabulary(map(tuple, each["symbols"])), archive.ragged(each["images"]))
+            name: Interpretation(
+                ALGEBRAS[each["algebra"]],
+                Vocabulary(map(tuple, each["symbols"])),
+                archive.ragged(each["images"]),
+            )
             for name, each in tree["interpretations"].items()
         },
         weights=tree["weights"],
         binarization=pieces
-        and Binarization(_read_grammar(archive, pieces["source"]), archive.array(pieces["origins"]), archive.ragged(pieces["slots"])),
+        and Binarization(
+            _read_grammar(archive, pieces["source"]),
+            archive.array(pieces["origins"]),
+            archive.ragged(pieces["slots"]),
+        ),
     )

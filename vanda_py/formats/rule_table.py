@@ -1,6 +1,6 @@
 """Synchronous context-free rule tables in cdec's format.
 
-    [X] ||| yu [X,1] you [X,2] ||| have [2] with [1] ||| Cost=0.5 ||| 0-2 2-0
+[X] ||| yu [X,1] you [X,2] ||| have [2] with [1] ||| Cost=0.5 ||| 0-2 2-0
 """
 
 from __future__ import annotations
@@ -46,7 +46,11 @@ class _Rules(NamedTuple):
 
 
 def read_rule_tables(
-    paths: Iterable[PathLike], weights: Mapping[str, float] | None = None, *, glue: bool = True, pass_through: bool = True
+    paths: Iterable[PathLike],
+    weights: Mapping[str, float] | None = None,
+    *,
+    glue: bool = True,
+    pass_through: bool = True,
 ) -> Grammar:
     """Read tables as one grammar with the interpretations `source` and `target` and the final state S.
 
@@ -54,7 +58,17 @@ def read_rule_tables(
     """
     reader, lines_before = _Reader(), 0
     nothing = Ragged.from_rows([])
-    parts = [_Rules(nothing.values, nothing.values, nothing, nothing, nothing, Ragged.from_rows([], FEATURE), Ragged.from_rows([], LINK))]
+    parts = [
+        _Rules(
+            nothing.values,
+            nothing.values,
+            nothing,
+            nothing,
+            nothing,
+            Ragged.from_rows([], FEATURE),
+            Ragged.from_rows([], LINK),
+        )
+    ]
     for path in paths:
         for block in read_tokens(path):
             rules = reader.read(block)
@@ -85,16 +99,22 @@ def read_rule_tables(
 
 def _split_fields(block: TokenBlock) -> list[Ragged]:
     lines = block.lines
-    separators = np.flatnonzero(lines.values == (block.types.index(SEPARATOR) if SEPARATOR in block.types else NONE))
+    separators = np.flatnonzero(
+        lines.values == (block.types.index(SEPARATOR) if SEPARATOR in block.types else NONE)
+    )
     firsts = np.searchsorted(separators, lines.offsets)
     counts, line_stops = np.diff(firsts), lines.offsets[1:]
     if counts.min() < 2:
         line = int((counts < 2).argmax())
-        hint = "; a grammar in Alto's format must be named *.irtg" * (block.words(line)[0] == "interpretation")
+        hint = "; a grammar in Alto's format must be named *.irtg" * (
+            block.words(line)[0] == "interpretation"
+        )
         block.fail(line, f"expected '[X] ||| source ||| target', with blanks around each |||{hint}")
     fields, starts = [], lines.offsets[:-1]
     for field in range(_FIELDS - 1):
-        stops = np.where(field < counts, separators[np.minimum(firsts[:-1] + field, len(separators) - 1)], line_stops)
+        stops = np.where(
+            field < counts, separators[np.minimum(firsts[:-1] + field, len(separators) - 1)], line_stops
+        )
         lengths = np.maximum(stops - starts, 0)
         fields.append(Ragged(offsets_of(lengths), lines.values[ranges(starts, lengths)]))
         starts = stops + 1
@@ -119,7 +139,9 @@ class _Reader:
         if wrong.any():
             line = int(wrong.argmax())
             is_moses = head.lengths[line] > 1 and HEAD.fullmatch(block.words(line)[head.lengths[line] - 1])
-            block.fail(line, _MOSES if is_moses else "a rule must begin with one label in brackets, such as [X]")
+            block.fail(
+                line, _MOSES if is_moses else "a rule must begin with one label in brackets, such as [X]"
+            )
         block.refuse(separators.lengths >= _FIELDS, f"a rule has at most {_FIELDS} fields")
         children, sources = self._read_source(block, source)
         targets = self._read_target(block, target, children)

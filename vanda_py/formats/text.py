@@ -57,7 +57,9 @@ def read_blocks(path: PathLike, refuse: tuple[str, str] | None = None) -> Iterat
                 try:
                     block = text.encode()
                 except UnicodeEncodeError as error:
-                    reason = "this is not UTF-8 text" + "; a compressed file must end in .gz, .bz2 or .xz" * (line == 1)
+                    reason = "this is not UTF-8 text" + "; a compressed file must end in .gz, .bz2 or .xz" * (
+                        line == 1
+                    )
                     raise FormatError(reason, path, line + text.count("\n", 0, error.start)) from None
                 yield block if block.endswith(b"\n") else block + b"\n", line
                 line += block.count(b"\n")
@@ -86,7 +88,11 @@ def read_input_lines(stream: IO[bytes]) -> Iterator[str | VandaError]:
             yield VandaError("this is not UTF-8 text")
             continue
         line = line.rstrip("\r\n")
-        yield VandaError("a carriage return stands inside the line; end lines with LF or CRLF") if "\r" in line else line
+        yield (
+            VandaError("a carriage return stands inside the line; end lines with LF or CRLF")
+            if "\r" in line
+            else line
+        )
 
 
 def temporary_sibling(path: Path) -> Path:

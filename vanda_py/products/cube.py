@@ -21,7 +21,20 @@ from vanda_py.features.scoring import NOT_FINITE, Machine, place, step_feature
 
 UNLIMITED = (1 << 31) - 1
 
-NODE = record(last=np.int32, parked=np.int32, pops=np.int32, at_start=np.bool_)
+# Chosen on Multi30k's validation set. Neither depends on the scale of the scores.
+_LOSS_WEIGHT = 1.25  # How much a node's expected loss narrows its beam.
+_HANDICAP = 0.5  # The part of its lag that a worse derivation of a known item passes on to its successors.
+
+NODE = record(last=np.int32, parked=np.int32, pops=np.int32, is_open=np.bool_, best=np.float64)
+
+
+class Budget(NamedTuple):
+    """A node stops at `most` pops or, after `least`, when its candidates fall out of the beam."""
+
+    least: int
+    most: int
+    beam: float
+
 
 # Entry v, for each old node v, is only the head of the list of v's items.
 _ITEM = record(next=np.int32, node=np.int32, score=np.float64)
@@ -30,6 +43,7 @@ _CANDIDATE = record(
     offset=np.int32,  # Which rule of the edge's bundle.
     axis=np.int32,  # The last coordinate that was advanced: 0 for the rule, i + 1 for child i.
     next=np.int32,  # Chains candidates that are parked, or not yet scored.
+    handicap=np.float64,  # Lowers its place in the queue, but not its score.
     own_score=np.float64,
     score=np.float64,  # With the children's.
 )
@@ -65,22 +79,6 @@ def _allocate(size: int, rank: int, width: int) -> Space:
 
 
 SPACE = Scratch(_allocate, 1 << 17)
-
-
-@inline
-def _mark_starts(edges: Array, tails: Array, groups: Array, bundles: Array, nodes: Array) -> None:
-    """Mark the nodes whose words open the output in every derivation."""
-    for node in nodes:
-        node.at_start = True
-    for group in range(len(groups) - 2, -1, -1):
-        if groups[group].cyclic:
-            for node in range(groups[group].first_node, groups[group + 1].first_node):
-                nodes[node].at_start = False
-        for index in range(groups[group].first_edge, groups[group + 1].first_edge):
-            edge = edges[index]
-            leader = bundles[edge.first_rule].leader if nodes[edge.head].at_start else NONE
-            for child in range(edge.rank):
-                nodes[tails[edge.first_tail + child]].at_start &= child == leader
 
 
 @inline
@@ -129,8 +127,8 @@ def prune(
     rules: Array,
     scores: Array,
     unfolded: Array,
-    bundles: Array,
-    pop_limit: int,
+    outlooks: Array,
+    budget: Budget,
     nodes: Array,
     groups: Array,
     edges: Array,
@@ -145,12 +143,11 @@ def prune(
 ) -> tuple[int, int]:
     """Write the new forest's edges, tails and groups. Return the counts of edges and tails."""
     space = Space(edges, tails, items, item_states, candidates, candidate_states, cursors, queue, table)
-    _mark_starts(old_edges, old_tails, old_groups, bundles, nodes)
     widest = 1
     for group in range(len(old_groups) - 1):
         widest = max(widest, old_groups[group + 1].first_node - old_groups[group].first_node)
     mask = 1
-    while mask < min(4 * widest * pop_limit, len(table) - 1):
+    while mask < min(4 * widest * budget.most, len(table) - 1):
         mask = 2 * mask + 1
     for slot in range(mask + 1):
         table[slot] = NONE
@@ -161,17 +158,23 @@ def prune(
         groups[group].cyclic = old_groups[group].cyclic
         if group == len(old_groups) - 1:
             break
-        first_node, stop_node, first_item = old_groups[group].first_node, old_groups[group + 1].first_node, item_count
+        first_node, stop_node, first_item = (
+            old_groups[group].first_node,
+            old_groups[group + 1].first_node,
+            item_count,
+        )
         for node in range(first_node, stop_node):
-            nodes[node].last, nodes[node].parked, nodes[node].pops, items[node].next = node, NONE, 0, NONE
+            head = nodes[node]
+            head.last, head.parked, head.pops, head.is_open, head.best = node, NONE, 0, True, -np.inf
+            items[node].next = NONE
         # The final scores are known only at the goal, so it tries all that reaches it.
-        limit = UNLIMITED if stop_node == len(nodes) else pop_limit
+        is_goal = stop_node == len(nodes)
         open_nodes, used, unscored = stop_node - first_node, 0, NONE
         if old_groups[group + 1].first_edge - old_groups[group].first_edge > len(candidates):
             return OUT_OF_SPACE, 0
         for number in range(old_groups[group].first_edge, old_groups[group + 1].first_edge):
             seed = candidates[used]
-            seed.edge, seed.offset, seed.axis, seed.next = number, 0, 0, unscored
+            seed.edge, seed.offset, seed.axis, seed.next, seed.handicap = number, 0, 0, unscored, 0.0
             for child in range(old_edges[number].rank):
                 cursors[used, child] = old_tails[old_edges[number].first_tail + child]
             unscored, used = used, used + 1
@@ -197,12 +200,18 @@ def prune(
                     continue
                 match, position = matches[edge.match], edge.first_rule + candidate.offset
                 is_folded = match.arc == NONE and not hidden[edge.head]
-                score = edge.score - old_scores[edge.first_rule] + (scores[position] if is_folded else unfolded[position])
-                place(machine, int64(rules[position]), int64(edge.rank), match, nodes[edge.head].at_start)
+                score = (
+                    edge.score
+                    - old_scores[edge.first_rule]
+                    + (scores[position] if is_folded else unfolded[position])
+                )
+                place(machine, int64(rules[position]), int64(edge.rank), match, outlooks[edge.head].at_start)
                 for feature in range(machine.stateful if is_folded else len(machine.slots)):
                     for child in range(edge.rank):
                         item = items[cursors[index, child]].next
-                        machine.children[child] = item_states[item, feature] if feature < machine.stateful else 0
+                        machine.children[child] = (
+                            item_states[item, feature] if feature < machine.stateful else 0
+                        )
                     value = step_feature(machine, feature, int64(match.arc), hidden[edge.head])
                     score += machine.slots[feature].weight * value
                     if feature < machine.stateful:
@@ -210,7 +219,7 @@ def prune(
                 if not np.isfinite(score + below):
                     return NOT_FINITE, 0
                 candidate.own_score, candidate.score = score, score + below
-                enqueue(queue, leaves, index, candidate.score)
+                enqueue(queue, leaves, index, candidate.score - candidate.handicap)
 
             index = dequeue(queue, leaves)
             if index == NONE:
@@ -218,20 +227,34 @@ def prune(
             candidate = candidates[index]
             edge = old_edges[candidate.edge]
             head = nodes[edge.head]
-            if head.pops == limit:
+            if not head.is_open:
                 continue
             head.pops += 1
-            open_nodes -= head.pops == limit
+            head.best = max(head.best, candidate.score)
+            shortfall = (
+                head.best - candidate.score + candidate.handicap + _LOSS_WEIGHT * outlooks[edge.head].loss
+            )
+            if not is_goal and (
+                head.pops == budget.most or (head.pops >= budget.least and shortfall > budget.beam)
+            ):
+                head.is_open = False
+                open_nodes -= 1
             if max(edge_count, item_count, used + edge.rank) >= len(edges):
                 return OUT_OF_SPACE, 0
 
             slot = _find_item(space, mask, first_item, int64(edge.head), index)
+            handicap = 0.0
             if table[slot] >= first_item:
+                handicap = _HANDICAP * max(0.0, items[table[slot]].score - candidate.score)
                 items[table[slot]].score = max(items[table[slot]].score, candidate.score)
             else:
                 table[slot] = items[head.last].next = item_count
                 head.last = item_count
-                items[item_count].next, items[item_count].node, items[item_count].score = NONE, edge.head, candidate.score
+                items[item_count].next, items[item_count].node, items[item_count].score = (
+                    NONE,
+                    edge.head,
+                    candidate.score,
+                )
                 for feature in range(machine.stateful):
                     item_states[item_count, feature] = candidate_states[index, feature]
                 item_count += 1
@@ -240,7 +263,12 @@ def prune(
             # With no state to tell its rules apart, a bundle stays a bundle.
             stays_bundled = machine.stateful == 0 and matches[edge.match].arc == NONE
             new = edges[edge_count]
-            new.head, new.first_tail, new.rank, new.match = table[slot] - len(nodes), tail_count, edge.rank, edge.match
+            new.head, new.first_tail, new.rank, new.match = (
+                table[slot] - len(nodes),
+                tail_count,
+                edge.rank,
+                edge.match,
+            )
             new.first_rule, new.size = edge.first_rule + candidate.offset, edge.size if stays_bundled else 1
             new.score = candidate.own_score
             edge_count += 1
@@ -252,7 +280,7 @@ def prune(
                 if axis > 0 or (candidate.offset + 1 < edge.size and not stays_bundled):
                     successor = candidates[used]
                     successor.edge, successor.offset = candidate.edge, candidate.offset + (axis == 0)
-                    successor.axis, successor.next = axis, unscored
+                    successor.axis, successor.next, successor.handicap = axis, unscored, handicap
                     for child in range(edge.rank):
                         cursor = cursors[index, child]
                         cursors[used, child] = items[cursor].next if child == axis - 1 else cursor

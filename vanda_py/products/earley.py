@@ -52,12 +52,17 @@ class _Unpacked(NamedTuple):
 
 
 _CHARTS = Scratch(
-    lambda size: _Chart(np.empty(size, _ITEM), np.empty(size, _LINK), np.empty(2 * size, np.int32), np.empty(3, int)),
+    lambda size: _Chart(
+        np.empty(size, _ITEM), np.empty(size, _LINK), np.empty(2 * size, np.int32), np.empty(3, int)
+    ),
     1 << 12,
 )
 _UNPACKED = Scratch(
     lambda size: _Unpacked(
-        np.empty(size, EDGE), np.empty(2 * size, np.int32), np.empty(size, MATCH), np.empty(2 * size + 1, np.int32)
+        np.empty(size, EDGE),
+        np.empty(2 * size, np.int32),
+        np.empty(size, MATCH),
+        np.empty(2 * size + 1, np.int32),
     ),
     1 << 13,
 )
@@ -65,7 +70,9 @@ _BY_POSITION = np.zeros((0, 0), bool)
 _EMPTY = Graph(np.zeros(0, EDGE), np.zeros(0, np.int32), np.zeros(1, GROUP))
 
 
-def input_product(grammar: Grammar, input: Input, on: str | None = None, *, max_span: int | None = None) -> Forest:
+def input_product(
+    grammar: Grammar, input: Input, on: str | None = None, *, max_span: int | None = None
+) -> Forest:
     """Return the forest of the derivations whose value in `on` the input accepts.
 
     The input is a sentence or a `StringAutomaton`, and `on` defaults to the first interpretation.
@@ -91,7 +98,14 @@ def input_product(grammar: Grammar, input: Input, on: str | None = None, *, max_
             path = np.empty(trie.depth + 1, np.int32)
             edge_count, tail_count, node_count = _unpack(
                 *(trie.nodes, trie.root_count, trie.rule_list.scores, len(finals)),
-                *(automaton.arcs, automaton.final_scores, chart.items[: chart.counts[_ITEMS]], chart.links, path, *space),
+                *(
+                    automaton.arcs,
+                    automaton.final_scores,
+                    chart.items[: chart.counts[_ITEMS]],
+                    chart.links,
+                    path,
+                    *space,
+                ),
             )
             if edge_count == OUT_OF_SPACE:
                 return None
@@ -151,7 +165,9 @@ def _link(chart: _Chart, owner: int, item: int, cause: int) -> None:
 
 
 @inline
-def _advance(chart: _Chart, rules: tuple[Array, int, Array], item: int, node: int, stop: int, cause: int) -> None:
+def _advance(
+    chart: _Chart, rules: tuple[Array, int, Array], item: int, node: int, stop: int, cause: int
+) -> None:
     """Move an item's dot to a trie node, if the span limit allows."""
     trie, span, within = rules
     start = int64(chart.items[item].start)
@@ -268,7 +284,13 @@ def _unpack(
                 edge, match = edges[edge_count], matches[edge_count]
                 edge.head, edge.first_tail, edge.rank, edge.first_rule, edge.size = 0, tail_count, 1, 0, 1
                 edge.match, edge.score = edge_count, score
-                match.start, match.stop, match.words, match.arc, match.score = 0, items[answer].stop, 0, NONE, score
+                match.start, match.stop, match.words, match.arc, match.score = (
+                    0,
+                    items[answer].stop,
+                    0,
+                    NONE,
+                    score,
+                )
                 tails[tail_count] = _forest_node(items, queue, answer)
                 edge_count += 1
                 tail_count += 1
@@ -290,7 +312,13 @@ def _unpack(
                 if edge_count == len(edges) or tail_count + bundle.rank > len(tails):
                     return OUT_OF_SPACE, 0, 0
                 edge, match = edges[edge_count], matches[edge_count]
-                match.start, match.stop, match.words, match.arc, match.score = complete.start, complete.stop, 0, NONE, 0.0
+                match.start, match.stop, match.words, match.arc, match.score = (
+                    complete.start,
+                    complete.stop,
+                    0,
+                    NONE,
+                    0.0,
+                )
                 for step in range(depth, 0, -1):
                     cause, node = links[path[step]].cause, trie[items[links[path[step - 1]].item].kind]
                     if cause >= 0:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -14,8 +15,9 @@ from vanda_py.core.errors import GrammarError, VandaError
 from vanda_py.core.forest import GOAL_RULE, GROUP, Forest, Graph, RuleList
 from vanda_py.core.grammar import Grammar
 from vanda_py.features.protocol import Features, hadamard
-from vanda_py.features.scoring import NOT_FINITE
+from vanda_py.features.scoring import NOT_FINITE, Scoring
 from vanda_py.products import cube
+from vanda_py.products.outlook import OUTLOOK, survey
 from vanda_py.products.ranking import Ranking
 
 DEFAULT_POP_LIMIT = 200
@@ -27,18 +29,22 @@ def output_product(
     on: str | None = None,
     *,
     pop_limit: int | None = DEFAULT_POP_LIMIT,
+    beam: float | None = 1.0,
     context: Any = None,
 ) -> Forest:
     """Return the forest with the weighted values of features added to each derivation's score.
 
     Features read the interpretation `on`, by default the first one other than the input's. Cube
     pruning keeps at most `pop_limit` edges for each node of `forest`; with None, or if no feature
-    has a state, every derivation is kept. `context` goes to the features' `bind`.
+    has a state, every derivation is kept. A node stops earlier once its candidates fall far behind
+    the best; `beam` scales how far, and None turns that off. `context` goes to the features' `bind`.
     """
     on = on or forest.grammar.other_than(forest.source)
     product = hadamard(features)
     if pop_limit is not None and pop_limit < 1:
         raise VandaError("the pop limit must be at least 1")
+    if beam is not None and not beam > 0:
+        raise VandaError("the beam must be positive")
     if not forest or not product.terms:
         return forest
     prepare_output(forest.grammar, on)
@@ -50,17 +56,25 @@ def output_product(
     bound = ranking.scoring.bind(forest.input.words, context)
     machine = bound.machine()
     ranking.rank(graph.edges, forest.matches, bound, machine)
-    rules = (rule_list.scores, ranking.rule_list.rules, ranking.rule_list.scores, ranking.unfolded, ranking.bundles)
-    budget = min(pop_limit, limits.FOREST_EDGES) if pop_limit and machine.stateful else cube.UNLIMITED
+    outlooks = np.empty(len(hidden), OUTLOOK)
+    survey(*graph, ranking.bundles, outlooks)
+    rules = (rule_list.scores, ranking.rule_list.rules, ranking.rule_list.scores, ranking.unfolded, outlooks)
+    budget = _budget(forest, ranking.scoring, pop_limit, beam)
     nodes, groups = np.empty(len(hidden), cube.NODE), np.empty(len(graph.groups), GROUP)
 
     def attempt(space: cube.Space) -> Graph | None:
-        edge_count, tail_count = cube.prune(machine, *graph, forest.matches, hidden, *rules, budget, nodes, groups, *space)
+        edge_count, tail_count = cube.prune(
+            machine, *graph, forest.matches, hidden, *rules, budget, nodes, groups, *space
+        )
         if edge_count == NOT_FINITE:
             bound.fail()
         if edge_count == OUT_OF_SPACE:
             return None
-        edges, tails, node_count = space.edges[:edge_count], space.tails[:tail_count], int(groups["first_node"][-1])
+        edges, tails, node_count = (
+            space.edges[:edge_count],
+            space.tails[:tail_count],
+            int(groups["first_node"][-1]),
+        )
         if groups["cyclic"].any():
             return sort_graph(edges, tails, node_count, node_count - 1)
         return Graph(copy_records(edges), tails.copy(), groups)
@@ -74,6 +88,15 @@ def output_product(
         refusal="the output product has more than {limit:,} edges; set a pop limit, or a lower one",
     )
     return replace(forest, rule_list=ranking.rule_list, graph=result, scorers=(*forest.scorers, bound))
+
+
+def _budget(forest: Forest, scoring: Scoring, pop_limit: int | None, beam: float | None) -> cube.Budget:
+    """The beam widens with the pop limit, and small forests are searched without it."""
+    most = min(pop_limit, limits.FOREST_EDGES) if pop_limit and scoring.stateful else cube.UNLIMITED
+    if beam is None or forest.edge_count <= most or forest.is_cyclic:
+        return cube.Budget(most, most, math.inf)
+    width = beam * scoring.swing * math.log(most + 1) / math.log(DEFAULT_POP_LIMIT + 1)
+    return cube.Budget(most // 16, most, width)
 
 
 def prepare_output(grammar: Grammar, on: str) -> None:

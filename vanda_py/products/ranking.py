@@ -17,8 +17,12 @@ from vanda_py.core.machine import int64
 from vanda_py.features.protocol import Hadamard
 from vanda_py.features.scoring import NOT_FINITE, BoundScoring, Machine, Scoring, place, step_feature
 
-# Kept at a bundle's first position. `leader` is the child with which all its images begin, or NONE.
-BUNDLE = record(ranked=np.bool_, leader=np.int32)
+# Kept at a bundle's first position.
+BUNDLE = record(
+    ranked=np.bool_,
+    leader=np.int16,  # The child with which all its images begin, or NONE.
+    gain=np.float32,  # What features are expected to add to an edge's score.
+)
 
 _RANKINGS_KEPT = 4
 _cache_lock = threading.Lock()
@@ -43,7 +47,9 @@ class Ranking:
         """Return the ranking for some features. The last few are kept."""
         with _cache_lock:
             kept = rule_list.cache.setdefault(Ranking, {})
-            ranking: Ranking = kept.pop((features, on), None) or Ranking(rule_list, Scoring(features, grammar, on))
+            ranking: Ranking = kept.pop((features, on), None) or Ranking(
+                rule_list, Scoring(features, grammar, on)
+            )
             kept[features, on] = ranking
             if len(kept) > _RANKINGS_KEPT:
                 del kept[next(iter(kept))]
@@ -69,7 +75,9 @@ def _sort_by_estimate(order: Array, first: int, size: int, estimates: Array) -> 
             moving, hole = order[index], index
             while hole - gap >= first:
                 other = order[hole - gap]
-                if estimates[other] > estimates[moving] or (estimates[other] == estimates[moving] and other < moving):
+                if estimates[other] > estimates[moving] or (
+                    estimates[other] == estimates[moving] and other < moving
+                ):
                     break
                 order[hole] = other
                 hole -= gap
@@ -114,9 +122,10 @@ def _rank(
                 opening = 0 if is_empty else machine.symbols[machine.offsets[rule]]
             if not np.isfinite(score + guess):
                 return NOT_FINITE
-            leader = ~opening if opening < 0 and (offset == 0 or leader == ~opening) else NONE
+            leader = ~opening if -(1 << 15) < opening < 0 and (offset == 0 or leader == ~opening) else NONE
             estimates[offset], estimates[size + offset], rules[first + offset] = score + guess, score, offset
         _sort_by_estimate(rules, first, size, estimates)
+        bundles[first].gain = estimates[rules[first]] - old_scores[first]
         for position in range(first, first + size):
             offset = rules[position]
             rules[position], scores[position] = old_rules[first + offset], estimates[size + offset]

@@ -15,7 +15,11 @@ from vanda_py.products.ranking import Ranking
 
 
 def limit_table(
-    grammar: Grammar, limit: int, features: Features | None = None, source: str | None = None, target: str | None = None
+    grammar: Grammar,
+    limit: int,
+    features: Features | None = None,
+    source: str | None = None,
+    target: str | None = None,
 ) -> Grammar:
     """Return the grammar with at most `limit` rules for each head, children and image in `source`.
 
@@ -35,5 +39,7 @@ def limit_table(
     ranking = Ranking(trie.rule_list, Scoring(product, grammar, target or grammar.other_than(source)))
     bound = ranking.scoring.bind([], None)
     ranking.rank(edges, np.zeros(1, MATCH), bound, bound.machine())
-    kept = ranking.rule_list.rules[ranges(edges["first_rule"], np.minimum(edges["size"], min(limit, len(grammar))))]
+    kept = ranking.rule_list.rules[
+        ranges(edges["first_rule"], np.minimum(edges["size"], min(limit, len(grammar))))
+    ]
     return grammar.select(np.sort(kept))

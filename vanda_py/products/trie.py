@@ -55,7 +55,9 @@ def _paths(grammar: Grammar, on: str) -> tuple[Array, Array, Ragged, int]:
         raise GrammarError(f"{state_count:,} states are too many for rules of rank {stride:,}")
 
     # Child i in state q has the symbol ~(q * stride + i).
-    child_symbols = ~(children.values * stride + np.arange(len(children.values)) - children.offsets[children.owners])
+    child_symbols = ~(
+        children.values * stride + np.arange(len(children.values)) - children.offsets[children.owners]
+    )
     symbols = images.values.copy()
     mentions = np.flatnonzero(symbols < 0)
     mentioned = children.offsets[images.owners[mentions]] + ~symbols[mentions]
@@ -68,7 +70,12 @@ def _paths(grammar: Grammar, on: str) -> tuple[Array, Array, Ragged, int]:
     omitted = np.ones(len(children.values), bool)
     omitted[mentioned] = False
     paths = Ragged.stack([paths.beside(silent.where(omitted)), silent])
-    return np.tile(rules, 2), np.concatenate([roots, 2 * (grammar.heads + state_count)]), paths, 2 * state_count
+    return (
+        np.tile(rules, 2),
+        np.concatenate([roots, 2 * (grammar.heads + state_count)]),
+        paths,
+        2 * state_count,
+    )
 
 
 def _build(grammar: Grammar, on: str) -> Trie:

@@ -85,7 +85,9 @@ def k_best(forest: Forest, k: int, *, unique: bool = False, on: str | None = Non
         interpretation = forest.grammar.interpretation(on or forest.grammar.other_than(forest.source))
         outlines, known = interpretation.outlines, interpretation.words.ids
         new: Vocabulary[str] = Vocabulary()
-        arc_words = np.array([known.get(w, _FIRST_NEW_WORD + new.add(w)) for w in forest.input.words], np.int64)
+        arc_words = np.array(
+            [known.get(w, _FIRST_NEW_WORD + new.add(w)) for w in forest.input.words], np.int64
+        )
 
     # The search is repeated with a larger budget when more is asked of it. Ties may then fall
     # differently in a cyclic forest, so derivations are told apart by content.
@@ -111,7 +113,9 @@ def _search(
     def attempt(space: _Space) -> list[tuple[Array, float, int]] | None:
         nodes, queues = np.empty(len(best.scores), _NODE), np.empty(len(graph.groups), _QUEUE)
         outputs = (*outlines, forest.matches, arc_words)
-        status = _enumerate(*graph, rules.rules, rules.scores, best, k, unique, outputs, nodes, queues, *space)
+        status = _enumerate(
+            *graph, rules.rules, rules.scores, best, k, unique, outputs, nodes, queues, *space
+        )
         if status == OUT_OF_SPACE:
             return None
         found, index = [], len(best.scores) - 1
@@ -285,7 +289,11 @@ def _enumerate(
             loss += candidates[derivation].loss
         if missing != NONE:
             other = nodes[missing].queue
-            if other != queue and nodes[missing].count < k and (queues[other].top != NONE or not queues[other].seeded):
+            if (
+                other != queue
+                and nodes[missing].count < k
+                and (queues[other].top != NONE or not queues[other].seeded)
+            ):
                 demands[depth, 0], demands[depth, 1] = missing, nodes[missing].count + 1
                 depth += 1
                 continue
@@ -341,7 +349,11 @@ def _unfold(
         if count + waiting + edge.rank >= len(steps):
             return OUT_OF_SPACE
         step = steps[count]
-        step.rule, step.rank, step.match = rules[edge.first_rule + candidates[index].offset], edge.rank, edge.match
+        step.rule, step.rank, step.match = (
+            rules[edge.first_rule + candidates[index].offset],
+            edge.rank,
+            edge.match,
+        )
         count += 1
         for child in range(edge.rank - 1, -1, -1):
             pending[waiting] = candidates[cursors[index, child]].next

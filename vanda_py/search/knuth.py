@@ -79,7 +79,14 @@ def _refuse_improving_cycle(forest: Forest, best: BestEdges, group: int) -> None
 
 @kernel
 def _relax(
-    edges: Array, tails: Array, groups: Array, rules: Array, scores: Array, best: Array, first_group: int, rounds: int
+    edges: Array,
+    tails: Array,
+    groups: Array,
+    rules: Array,
+    scores: Array,
+    best: Array,
+    first_group: int,
+    rounds: int,
 ) -> int:
     """Settle the groups in turn. Return the first that is still improving after `rounds`, or NONE."""
     for group in range(first_group, len(groups) - 1):
