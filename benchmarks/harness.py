@@ -33,16 +33,12 @@ class Run:
     outputs: list[str]
 
 
-def run_lines(
-    command: Sequence[object], first: str, lines: Sequence[str], env: Mapping[str, str] | None = None
-) -> Run:
+def run_lines(command: Sequence[object], first: str, lines: Sequence[str], env: Mapping[str, str] | None = None) -> Run:
     """Feed a program over a pipe, expecting one output line for each input line."""
     with tempfile.TemporaryFile("w+") as errors:
         started = time.perf_counter()
         arguments, pipe = list(map(str, command)), subprocess.PIPE
-        with subprocess.Popen(
-            arguments, stdin=pipe, stdout=pipe, stderr=errors, encoding="utf-8", env=env
-        ) as process:
+        with subprocess.Popen(arguments, stdin=pipe, stdout=pipe, stderr=errors, encoding="utf-8", env=env) as process:
             stdin, stdout = process.stdin, process.stdout
             assert stdin is not None and stdout is not None
             print(first, file=stdin, flush=True)
@@ -60,9 +56,7 @@ def run_lines(
         if process.returncode or not all(answers) or not peak:
             errors.seek(0)
             raise SystemExit(f"{' '.join(arguments)} failed:\n{errors.read()[-2000:]}")
-    return Run(
-        loaded - started, finished - loaded, int(peak[1]) * 1024 / 1e6, [a.rstrip("\n") for a in answers[1:]]
-    )
+    return Run(loaded - started, finished - loaded, int(peak[1]) * 1024 / 1e6, [a.rstrip("\n") for a in answers[1:]])
 
 
 def report(title: str, rows: Sequence[Mapping[str, Any]], path: Path) -> None:
@@ -73,6 +67,4 @@ def report(title: str, rows: Sequence[Mapping[str, Any]], path: Path) -> None:
         table.add_row(*(str(row.get(name, "")) for name in columns))
     Console(width=150).print(table)
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(
-        json.dumps({"title": title, "machine": platform.platform(), "rows": rows}, indent=2) + "\n"
-    )
+    path.write_text(json.dumps({"title": title, "machine": platform.platform(), "rows": rows}, indent=2) + "\n")

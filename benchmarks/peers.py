@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import click
-from harness import Run, report, run_lines
 from sacrebleu.metrics.bleu import BLEU
+
+from harness import Run, report, run_lines
 from systems import DATA, Cdec, Moses2, System, Vanda
 
 PROGRAM = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
@@ -22,9 +23,7 @@ PROGRAM = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=P
 @click.option("--cdec", type=PROGRAM)
 @click.option("--pop-limits", default="10,30,100,200,1000", show_default=True)
 @click.option("--sentences", default=1000, show_default=True)
-@click.option(
-    "--repeats", default=3, show_default=True, help="The median counts. cdec, by far the slowest, runs once."
-)
+@click.option("--repeats", default=3, show_default=True, help="The median counts. cdec, by far the slowest, runs once.")
 def main(
     data: Path,
     work: Path,
@@ -58,9 +57,7 @@ def main(
                     "ms a sentence": round(1000 * seconds[decoder.name] / len(sources), 2),
                     "times ours": round(seconds[decoder.name] / seconds[Vanda.name], 1),
                     "mean score": round(statistics.fmean(scores), 4),
-                    "BLEU": round(
-                        BLEU(tokenize="none", force=True).corpus_score(outputs, [references]).score, 2
-                    ),
+                    "BLEU": round(BLEU(tokenize="none", force=True).corpus_score(outputs, [references]).score, 2),
                     "load s": round(statistics.median(run.load_seconds for run in own), 2),
                     "peak MB": round(max(run.peak_megabytes for run in own)),
                 }

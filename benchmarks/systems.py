@@ -13,9 +13,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import VANDA
-
 import vanda_py as vp
+from harness import VANDA
 
 DATA = Path(os.environ.get("VANDA_DATA", "../shared"), "data")
 SPAN = 15
@@ -106,9 +105,7 @@ class Moses2:
 
     name = "Moses2"
 
-    def __init__(
-        self, system: System, program: Path, create_table: Path, build_binary: Path, table_limit: int
-    ) -> None:
+    def __init__(self, system: System, program: Path, create_table: Path, build_binary: Path, table_limit: int) -> None:
         self.program, work = program, system.work / "moses"
         self.weights = vp.read_weights(system.work / "weights")
         columns = [name for name in self.weights if name not in ("WordPenalty", "LanguageModel", "Glue")]
@@ -117,9 +114,7 @@ class Moses2:
             with (work / "table").open("w", encoding="utf-8") as table:
                 table.writelines(_moses_rules(system, columns))
             options = ["--scfg", "--log-prob", f"--num-scores={len(columns)}"]
-            subprocess.run(
-                [create_table, *options, "--input-pt=table", "--output-dir=probing"], cwd=work, check=True
-            )
+            subprocess.run([create_table, *options, "--input-pt=table", "--output-dir=probing"], cwd=work, check=True)
             subprocess.run([build_binary, "../lm.arpa", "lm.binary"], cwd=work, check=True)
         (work / "glue").write_text(
             "<s> [X] ||| <s> [S] ||| 1 ||| 0-0 ||| 0\n"
@@ -170,10 +165,7 @@ LM= {self.weights["LanguageModel"] / math.log(10)}
     def results(self, pop_limit: int, sources: list[str], outputs: list[str]) -> list[tuple[str, float]]:
         # Moses counts the two sentence markers as words, and one more use of glue.
         surplus = self.weights["Glue"] - 2 * self.weights["WordPenalty"] / math.log(10)
-        return [
-            (text.strip(), float(score) - surplus)
-            for score, _, text in (line.partition(" ") for line in outputs)
-        ]
+        return [(text.strip(), float(score) - surplus) for score, _, text in (line.partition(" ") for line in outputs)]
 
 
 def _moses_rules(system: System, columns: list[str]) -> Iterator[str]:

@@ -15,9 +15,7 @@ SOURCE_WORDS, TARGET_WORDS = ["a", "b"], ["x", "y", "z", "new"]
 
 def random_image(rng, rank, words, *, tree=False, deleting=0.0):
     parts = [vp.Variable(child) for child in range(rank) if rng.random() >= deleting]
-    parts += [
-        vp.Term(rng.choice(words)) for _ in range(rng.choice([0, 0, 1, 1, 2] if rank else [0, 1, 1, 1, 1, 2]))
-    ]
+    parts += [vp.Term(rng.choice(words)) for _ in range(rng.choice([0, 0, 1, 1, 2] if rank else [0, 1, 1, 1, 1, 2]))]
     rng.shuffle(parts)
     if not tree:
         return vp.WideStringAlgebra().join(parts)
@@ -39,9 +37,7 @@ def random_rules(rng, *, max_rank=3, tree=False, deleting=0.0):
         for variant in "pq"[: rng.choice([1, 1, 2])]:
             target = random_image(rng, rank, TARGET_WORDS, tree=tree, deleting=deleting)
             cost = rng.choice([1.0, 1.5, rng.uniform(1, 2)])
-            rules.append(
-                vp.Rule(head, f"{variant}{number}", children, {"s": source, "t": target}, {"Cost": cost})
-            )
+            rules.append(vp.Rule(head, f"{variant}{number}", children, {"s": source, "t": target}, {"Cost": cost}))
     return rules
 
 
@@ -57,9 +53,7 @@ def substitute(image, children):
 
 
 def leaves(term):
-    return (
-        [word for child in term.children for word in leaves(child)] if term.children else term.label.split()
-    )
+    return [word for child in term.children for word in leaves(child)] if term.children else term.label.split()
 
 
 class Tree:
@@ -68,9 +62,7 @@ class Tree:
     def __init__(self, rule, children):
         self.term = vp.Term(rule.label, [child.term for child in children])
         self.cost = rule.features["Cost"] + sum(child.cost for child in children)
-        self.images = {
-            on: substitute(image, [c.images[on] for c in children]) for on, image in rule.images.items()
-        }
+        self.images = {on: substitute(image, [c.images[on] for c in children]) for on, image in rule.images.items()}
         self.source, self.target = (" ".join(leaves(self.images[on])) for on in "st")
 
 
@@ -90,12 +82,7 @@ def all_trees(rules, state, most):
 
     @functools.cache
     def exactly(head, size):
-        return [
-            Tree(r, below)
-            for r in rules
-            if r.head == head
-            for below in sequences(tuple(r.children), size - 1)
-        ]
+        return [Tree(r, below) for r in rules if r.head == head for below in sequences(tuple(r.children), size - 1)]
 
     return [tree for size in range(1, most + 1) for tree in exactly(state, size)]
 
@@ -166,24 +153,16 @@ def best_score(rules, sentence, rounds):
     def symbols(image):
         if isinstance(image, vp.Variable):
             return [image.child]
-        return (
-            [s for child in image.children for s in symbols(child)] if image.children else image.label.split()
-        )
+        return [s for child in image.children for s in symbols(child)] if image.children else image.label.split()
 
     def match(rule, pattern, start, stop):
         if not pattern:
             return 0.0 if start == stop else -math.inf
         if isinstance(pattern[0], str):
-            return (
-                match(rule, pattern[1:], start + 1, stop)
-                if words[start:stop][:1] == pattern[:1]
-                else -math.inf
-            )
+            return match(rule, pattern[1:], start + 1, stop) if words[start:stop][:1] == pattern[:1] else -math.inf
         state = rule.children[pattern[0]]
         middles = [middle for middle in range(start, stop + 1) if (state, start, middle) in best]
-        return max(
-            (best[state, start, m] + match(rule, pattern[1:], m, stop) for m in middles), default=-math.inf
-        )
+        return max((best[state, start, m] + match(rule, pattern[1:], m, stop) for m in middles), default=-math.inf)
 
     for _ in range(rounds):
         for rule in rules:

@@ -48,6 +48,7 @@ from vanda_py.search.kbest import k_best
 from vanda_py.search.knuth import knuth
 
 __all__ = [
+    "WILDCARD",
     "Algebra",
     "BinarizingTreeAlgebra",
     "BinarizingTreeWithAritiesAlgebra",
@@ -78,7 +79,6 @@ __all__ = [
     "VandaError",
     "VandaWarning",
     "Variable",
-    "WILDCARD",
     "WideStringAlgebra",
     "WordCount",
     "binarize",

@@ -62,14 +62,10 @@ class Decoder:
         """Return the target value of the best derivation, or raise `NoDerivationError`."""
         return self.decode(input, context).value(self.target)
 
-    def k_best(
-        self, input: Input, k: int, *, unique: bool = False, context: Any = None
-    ) -> Iterator[Derivation]:
+    def k_best(self, input: Input, k: int, *, unique: bool = False, context: Any = None) -> Iterator[Derivation]:
         """Yield at most `k` derivations, best first."""
         return k_best(self.forest(input, context), k, unique=unique, on=self.target)
 
     def decode_all(self, inputs: Iterable[Input], jobs: int | None = None) -> Iterator[Derivation | None]:
         """Yield the best derivation of each input in order, or None, using `jobs` threads or all cores."""
-        return map_in_order(
-            lambda input: knuth(forest) if (forest := self.forest(input)) else None, inputs, jobs
-        )
+        return map_in_order(lambda input: knuth(forest) if (forest := self.forest(input)) else None, inputs, jobs)

@@ -75,32 +75,21 @@ class Model:
 
     def save(self, directory: PathLike, *, overwrite: bool = False) -> None:
         """Write a model directory, which loads at once and decodes identically."""
-        write_model_directory(
-            Contents(**{**vars(self), "grammar": self.decoder().grammar}), directory, overwrite
-        )
+        write_model_directory(Contents(**{**vars(self), "grammar": self.decoder().grammar}), directory, overwrite)
 
 
 def _kind(paths: Sequence[PathLike]) -> str:
-    kinds = [
-        "directory" if Path(p).is_dir() else "irtg" if format_suffix(p) == ".irtg" else "tables"
-        for p in paths
-    ]
+    kinds = ["directory" if Path(p).is_dir() else "irtg" if format_suffix(p) == ".irtg" else "tables" for p in paths]
     if not kinds or (len(kinds) > 1 and set(kinds) != {"tables"}):
         raise VandaError("a model is one .irtg file, one model directory, or one or more rule tables")
     return kinds[0]
 
 
 def _read_weights(weights: Weights) -> dict[str, float]:
-    return (
-        {name: float(w) for name, w in weights.items()}
-        if isinstance(weights, Mapping)
-        else read_weights(weights)
-    )
+    return {name: float(w) for name, w in weights.items()} if isinstance(weights, Mapping) else read_weights(weights)
 
 
-def load(
-    *paths: PathLike, weights: Weights | None = None, glue: bool = True, pass_through: bool = True
-) -> Grammar:
+def load(*paths: PathLike, weights: Weights | None = None, glue: bool = True, pass_through: bool = True) -> Grammar:
     """Read the grammar of an `.irtg` file, of a model directory, or of one or more rule tables.
 
     Rule tables need `weights`, a file or a mapping, and get glue and pass-through rules.
@@ -125,11 +114,9 @@ def _without(grammar: Grammar, glue: bool, pass_through: bool) -> Grammar:
     """Remove the built-in rules that a stored grammar has and the options turn off."""
     original = grammar.original
     unwanted = [*GLUE_RULES * (not glue), *[PASS_THROUGH_RULE] * (not pass_through)]
-    labels = [
-        original.label_names.ids[rule.label] for rule in unwanted if rule.label in original.label_names.ids
-    ]
+    labels = [original.label_names.ids[rule.label] for rule in unwanted if rule.label in original.label_names.ids]
     numbers = (
-        [n for n in np.flatnonzero(np.isin(original.labels, labels)) if original.rule(n) in unwanted]
+        [n for n in np.flatnonzero(np.isin(original.labels, labels)).tolist() if original.rule(n) in unwanted]
         if labels
         else []
     )
@@ -197,9 +184,7 @@ def _usable(model: Model) -> Grammar:
         if isinstance(each.algebra, UnsupportedAlgebra):
             warn(f"[{name}] is skipped: its algebra {each.algebra.name} is not supported")
             del usable[name]
-    return (
-        grammar if len(usable) == len(grammar.interpretations) else replace(grammar, interpretations=usable)
-    )
+    return grammar if len(usable) == len(grammar.interpretations) else replace(grammar, interpretations=usable)
 
 
 def _check_weights(model: Model) -> None:

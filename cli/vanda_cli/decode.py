@@ -39,9 +39,7 @@ class _Translator:
             forest = self.decoder.forest(line)
             if forest and self.k:
                 return _Answer(
-                    self._format(
-                        number, list(vp.k_best(forest, self.k, unique=self.unique, on=self.decoder.target))
-                    )
+                    self._format(number, list(vp.k_best(forest, self.k, unique=self.unique, on=self.decoder.target)))
                 )
             return _Answer(self._format(number, [vp.knuth(forest)]))
         except vp.NoDerivationError as error:
@@ -53,17 +51,13 @@ class _Translator:
         import vanda_py as vp
 
         if self.as_json or self.k:
-            return (vp.format_json if self.as_json else vp.format_k_best)(
-                number, derivations, self.decoder.target
-            )
+            return (vp.format_json if self.as_json else vp.format_k_best)(number, derivations, self.decoder.target)
         return str(derivations[0].value(self.decoder.target)) if derivations else ""
 
 
 @click.command()
 @model_options
-@click.option(
-    "--kbest", type=POSITIVE, metavar="K", help="Print the K best as 'id ||| output ||| features ||| score'."
-)
+@click.option("--kbest", type=POSITIVE, metavar="K", help="Print the K best as 'id ||| output ||| features ||| score'.")
 @click.option("--unique", is_flag=True, help="With --kbest, only the best derivation of each output.")
 @click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [default: all cores]")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each input line.")

@@ -16,9 +16,7 @@ POSITIVE = click.IntRange(min=1)
 
 _MODEL_OPTIONS = (
     click.argument("paths", metavar="MODEL...", nargs=-1, required=True, type=click.Path(exists=True)),
-    click.option(
-        "--from", "source", metavar="NAME", help="Interpretation of the input.  [default: the first]"
-    ),
+    click.option("--from", "source", metavar="NAME", help="Interpretation of the input.  [default: the first]"),
     click.option(
         "--to", "target", metavar="NAME", help="Interpretation of the output.  [default: the first other one]"
     ),
@@ -45,9 +43,7 @@ _MODEL_OPTIONS = (
         metavar="N",
         help="Most words that a rule may cover, glue aside.  [default: 15 for rule tables, none for .irtg]",
     ),
-    click.option(
-        "--table-limit", type=POSITIVE, metavar="N", help="Keep only the best N rules for each source side."
-    ),
+    click.option("--table-limit", type=POSITIVE, metavar="N", help="Keep only the best N rules for each source side."),
     click.option("--no-glue", is_flag=True, help="Add no glue rules to rule tables."),
     click.option("--no-pass-through", is_flag=True, help="Add no rule that copies a word to rule tables."),
 )
@@ -60,9 +56,7 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def load_model(
-    paths: tuple[str, ...], exact: bool, no_glue: bool, no_pass_through: bool, **options: Any
-) -> Model:
+def load_model(paths: tuple[str, ...], exact: bool, no_glue: bool, no_pass_through: bool, **options: Any) -> Model:
     """Load the model that the options describe."""
     import vanda_py as vp
 

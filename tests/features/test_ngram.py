@@ -4,9 +4,9 @@ import random
 
 import kenlm
 import pytest
-from oracles import BackoffModel
 
 import vanda_py as vp
+from oracles import BackoffModel
 
 # Any bracketing of any words, so that states are combined in every way.
 BRACKETS = "[X] ||| [X] [X] ||| [1] [2]\n"
@@ -28,9 +28,7 @@ def test_any_order_follows_the_definition(order, closed, tmp_path, write):
     assert model.order == order
     known = [" ".join(word for word in gram if word not in ("<s>", "</s>")) for gram in oracle.entries]
     for _ in range(60):
-        sentence = " ".join(
-            [rng.choice(known), rng.choice(["x", "y", "odd", "<s>", "</s>"]), rng.choice(known)]
-        )
+        sentence = " ".join([rng.choice(known), rng.choice(["x", "y", "odd", "<s>", "</s>"]), rng.choice(known)])
         assert model.score(sentence) == pytest.approx(oracle.score(sentence), abs=1e-5)
         scores = score_in_product(grammar, model, sentence)
         assert [scores[0], scores[-1]] == pytest.approx([oracle.score(sentence)] * 2, abs=1e-5)

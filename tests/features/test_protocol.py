@@ -4,9 +4,9 @@ import random
 
 import numpy as np
 import pytest
-from oracles import BackoffModel, all_trees, assert_same_above, build, random_rules, some_sentences
 
 import vanda_py as vp
+from oracles import BackoffModel, all_trees, assert_same_above, build, random_rules, some_sentences
 
 
 class Repeats(vp.Feature):
@@ -55,9 +55,7 @@ def test_a_users_stateful_feature_runs_beside_an_ngram_model(seed, feature, tmp_
     for sentence in some_sentences(trees, 2):
         forest = vp.output_product(vp.input_product(build(rules), sentence), features, pop_limit=None)
         expected = [
-            (t, oracle.score(t.target) - 0.3 * repeats(t.target) - t.cost)
-            for t in trees
-            if t.source == sentence
+            (t, oracle.score(t.target) - 0.3 * repeats(t.target) - t.cost) for t in trees if t.source == sentence
         ]
         for derivation in assert_same_above(vp.k_best(forest, 10**9), expected, -6)[:20]:
             assert derivation.features["Repeats"] == repeats(derivation.value())
@@ -121,9 +119,7 @@ def test_the_decoder_shows_a_users_feature_whole_rules():
         def step(self, site, image, children):
             return None, len(site.rule.children) ** 2
 
-    grammar = vp.parse_irtg(
-        "interpretation s: wide-string\nS! -> top(A, A, A) [s] c(?1, ?2, ?3)\nA -> a [s] a"
-    )
+    grammar = vp.parse_irtg("interpretation s: wide-string\nS! -> top(A, A, A) [s] c(?1, ?2, ?3)\nA -> a [s] a")
     assert vp.Decoder(grammar, Rank()).decode("a a a").score == 9
 
 

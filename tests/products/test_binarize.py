@@ -2,14 +2,12 @@ import itertools
 import random
 
 import pytest
-from oracles import BackoffModel, all_trees, assert_same_above, build, random_rules, some_sentences
 
 import vanda_py as vp
+from oracles import BackoffModel, all_trees, assert_same_above, build, random_rules, some_sentences
 
 
-@pytest.mark.parametrize(
-    "options", [{}, {"deleting": 0.2}, {"tree": True}, {"tree": True, "deleting": 0.2}], ids=str
-)
+@pytest.mark.parametrize("options", [{}, {"deleting": 0.2}, {"tree": True}, {"tree": True, "deleting": 0.2}], ids=str)
 @pytest.mark.parametrize("seed", range(25))
 def test_derivations_scores_and_values_stay(seed, options, tmp_path):
     rules, is_tree = random_rules(random.Random(seed), max_rank=4, **options), options.get("tree", False)
@@ -36,9 +34,7 @@ def permuting(order):
         "s": join([vp.Variable(i) for i in range(len(order))]),
         "t": join([vp.Variable(i) for i in order]),
     }
-    words = [
-        vp.Rule("A", f"w{i}", (), {"s": vp.Term(f"s{i}"), "t": vp.Term(f"t{i}")}) for i in range(len(order))
-    ]
+    words = [vp.Rule("A", f"w{i}", (), {"s": vp.Term(f"s{i}"), "t": vp.Term(f"t{i}")}) for i in range(len(order))]
     return build([vp.Rule("S", "top", ("A",) * len(order), images), *words])
 
 

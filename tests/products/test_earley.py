@@ -3,9 +3,9 @@ import math
 import random
 
 import pytest
-from oracles import all_trees, assert_same_above, build, random_rules, some_sentences
 
 import vanda_py as vp
+from oracles import all_trees, assert_same_above, build, random_rules, some_sentences
 
 MOST = 5
 
@@ -40,21 +40,12 @@ def test_weighted_automata_with_cycles(seed):
     def path_scores(words, state=0):
         if not words:
             return [finals[state]] if state in finals else []
-        return [
-            s + rest
-            for q, w, s, to in arcs
-            if (q, w) == (state, words[0])
-            for rest in path_scores(words[1:], to)
-        ]
+        return [s + rest for q, w, s, to in arcs if (q, w) == (state, words[0]) for rest in path_scores(words[1:], to)]
 
     forest = vp.input_product(build(rules), vp.StringAutomaton.from_arcs(arcs, finals))
-    expected = [
-        (t, score - t.cost) for t in all_trees(rules, "S", 4) for score in path_scores(t.source.split())
-    ]
+    expected = [(t, score - t.cost) for t in all_trees(rules, "S", 4) for score in path_scores(t.source.split())]
     for derivation in assert_same_above(vp.k_best(forest, 10**9), expected, -5):
-        assert derivation.score == pytest.approx(
-            derivation.features["InputScore"] - derivation.features["Cost"]
-        )
+        assert derivation.score == pytest.approx(derivation.features["InputScore"] - derivation.features["Cost"])
 
 
 BRACKETS = "interpretation s: string\nS! -> pair(S, S) [s] *(?1, ?2)\nS -> word [s] a"
@@ -70,23 +61,20 @@ def test_span_limit_binds_every_rule_but_glue(write):
     grammar = vp.load(table, weights={}, pass_through=False)
     chain = vp.StringAutomaton.from_arcs([(i, "a", 0.0, i + 1) for i in range(4)], {4: 0.0})
     for words in ("a a a a", chain):
-        counts = [
-            vp.count_derivations(vp.input_product(grammar, words, max_span=span)) for span in (1, 2, 3, 4)
-        ]
+        counts = [vp.count_derivations(vp.input_product(grammar, words, max_span=span)) for span in (1, 2, 3, 4)]
         assert counts == [1, 5, 9, 14]
 
 
 def test_glue_applies_only_at_the_start(write):
-    grammar = vp.load(
-        write("table", "[X] ||| a ||| b\n[X] ||| c [S] ||| [1] d\n"), weights={}, pass_through=False
-    )
+    grammar = vp.load(write("table", "[X] ||| a ||| b\n[X] ||| c [S] ||| [1] d\n"), weights={}, pass_through=False)
     assert not vp.input_product(grammar, "c a")
 
 
 def test_high_rank():
     rank = 300
     body = ", ".join(f"?{child}" for child in range(rank, 0, -1))
-    text = f"interpretation s: wide-string\nS! -> top({', '.join('A' * rank)}) [s] c({body})\nA -> a [s] a\nA -> b [s] b"
+    text = f"interpretation s: wide-string\nS! -> top({', '.join('A' * rank)}) [s] c({body})"
+    text += "\nA -> a [s] a\nA -> b [s] b"
     best = vp.knuth(vp.input_product(vp.parse_irtg(text), ["b"] + ["a"] * (rank - 1)))
     assert str(best.tree) == f"top({'a,' * (rank - 1)}b)"
 

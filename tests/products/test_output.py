@@ -2,16 +2,16 @@ import random
 from collections import Counter
 
 import pytest
-from oracles import BackoffModel, all_trees, assert_same_above, build, random_rules, some_sentences
 
 import vanda_py as vp
+from oracles import BackoffModel, all_trees, assert_same_above, build, random_rules, some_sentences
 
 MOST = 5
 
 
 def setting(seed, tmp_path, **options):
     rules = random_rules(random.Random(seed), **options)
-    oracle = BackoffModel(seed, order=1 + seed % 5, closed=seed % 3 > 0)
+    oracle = BackoffModel(seed, order=1 + seed % 4, closed=seed % 3 > 0)
     model = vp.read_arpa(oracle.write(tmp_path / "lm.arpa"))
     return build(rules, tree=options.get("tree", False)), all_trees(rules, "S", MOST), oracle, model
 
@@ -127,9 +127,20 @@ def test_an_exact_product_without_end_is_refused(monkeypatch):
             return 1 + sum(children), 0.0
 
     monkeypatch.setattr("vanda_py.core.limits.FOREST_EDGES", 1000)
-    forest = vp.input_product(
-        vp.parse_irtg("interpretation s: string\nS! -> loop(S) [s] ?1\nS -> a [s] a"), "a"
-    )
+    forest = vp.input_product(vp.parse_irtg("interpretation s: string\nS! -> loop(S) [s] ?1\nS -> a [s] a"), "a")
     with pytest.raises(vp.LimitError, match="set a pop limit"):
         vp.output_product(forest, Length(), pop_limit=None)
     assert vp.count_derivations(vp.output_product(forest, Length(), pop_limit=7)) == 7
+
+
+def test_the_beam_saves_work_on_a_large_forest_and_only_there(root, write):
+    words = ["the", "cat", "dog", "sees", "a", "small", "house"]
+    rules = [f"[X] ||| w ||| {word} ||| Cost={2 * cost}" for cost, word in enumerate(words)]
+    rules += ["[X] ||| [X] [X] ||| [1] [2] ||| Cost=1", "[X] ||| [X] w [X] ||| [2] sees [1] ||| Cost=1"]
+    grammar = vp.load(write("table", "\n".join(rules)), weights={"Cost": -1, "PassThrough": -9})
+    model = vp.read_arpa(root / "grammars/pets.arpa")
+    for length, saves in [(4, False), (12, True)]:
+        forest = vp.input_product(grammar, ["w"] * length)
+        narrow, full = (vp.output_product(forest, model, beam=beam) for beam in (1.0, None))
+        assert (narrow.edge_count < full.edge_count) == saves
+        assert vp.knuth(narrow).score == pytest.approx(vp.knuth(full).score)

@@ -2,7 +2,7 @@ import vanda_py as vp
 
 
 def test_keeps_the_best_rules_of_each_source_side_by_score_and_features(write):
-    table = "[X] ||| a ||| p ||| F=1\n[X] ||| a ||| q q q ||| F=3\n[X] ||| a ||| r r ||| F=2.5\n[X] ||| b ||| s ||| F=0\n"
+    table = "[X] ||| a ||| p ||| F=1\n[X] ||| a ||| q q q ||| F=3\n[X] ||| a ||| r r ||| F=2.5\n[X] ||| b ||| s\n"
     grammar = vp.load(write("table", table), weights={"F": 1})
 
     def kept(*arguments):

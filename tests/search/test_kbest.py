@@ -2,9 +2,9 @@ import itertools
 import random
 
 import pytest
-from oracles import all_trees, build, random_rules, some_sentences
 
 import vanda_py as vp
+from oracles import all_trees, build, random_rules, some_sentences
 
 
 @pytest.mark.parametrize("options", [{}, {"deleting": 0.25}, {"tree": True}], ids=str)
@@ -14,14 +14,10 @@ def test_unique_gives_the_best_derivation_of_each_output(seed, options):
     grammar, trees = build(rules, tree=is_tree), all_trees(rules, "S", 5)
     for sentence in some_sentences(trees):
         best = {}
-        for tree in sorted(
-            (t for t in trees if t.source == sentence and t.cost < 5.99), key=lambda t: t.cost
-        ):
+        for tree in sorted((t for t in trees if t.source == sentence and t.cost < 5.99), key=lambda t: t.cost):
             best.setdefault(tree.images["t"] if is_tree else tree.target, -tree.cost)
         for searched, k in itertools.product((grammar, vp.binarize(grammar)), (3, len(best) + 1)):
-            found = [
-                d for d in vp.k_best(vp.input_product(searched, sentence), k, unique=True) if d.score > -5.99
-            ]
+            found = [d for d in vp.k_best(vp.input_product(searched, sentence), k, unique=True) if d.score > -5.99]
             assert [d.score for d in found] == pytest.approx(list(best.values())[:k])
             assert [d.score for d in found] == pytest.approx([best[d.value()] for d in found])
             assert len({d.value() for d in found}) == len(found)

@@ -4,17 +4,15 @@ import math
 import random
 
 import pytest
-from oracles import all_trees, best_score, build, random_rules, some_sentences
 
 import vanda_py as vp
+from oracles import all_trees, best_score, build, random_rules, some_sentences
 
 
 @pytest.mark.parametrize("seed", range(80))
 def test_best_score_or_improving_cycle_with_scores_of_any_sign(seed):
     rng = random.Random(seed)
-    rules = [
-        dataclasses.replace(r, features={"Cost": rng.uniform(-1, 3)}) for r in random_rules(rng, max_rank=2)
-    ]
+    rules = [dataclasses.replace(r, features={"Cost": rng.uniform(-1, 3)}) for r in random_rules(rng, max_rank=2)]
     for sentence in some_sentences(all_trees(rules, "S", 4), 2):
         forest = vp.input_product(build(rules), sentence)
         early, late = best_score(rules, sentence, 12), best_score(rules, sentence, 18)

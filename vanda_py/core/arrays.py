@@ -136,9 +136,7 @@ class Scratch(Generic[Space]):
         self._initial = initial
         self._idle: dict[tuple[int, ...], list[tuple[int, Space]]] = {}
 
-    def run(
-        self, attempt: Callable[[Space], Any], *shape: int, limit: int, refusal: str, at_least: int = 0
-    ) -> Any:
+    def run(self, attempt: Callable[[Space], Any], *shape: int, limit: int, refusal: str, at_least: int = 0) -> Any:
         """Return the first `attempt(allocate(capacity, *shape))` that is not None.
 
         The result must not point into the space. `refusal` is the message when `limit` is too small.

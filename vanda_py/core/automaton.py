@@ -50,9 +50,7 @@ class StringAutomaton:
         return StringAutomaton(words, arcs, positions, final_scores, is_sentence=True)
 
     @staticmethod
-    def from_arcs(
-        arcs: Iterable[tuple[int, str, float, int]], finals: Mapping[int, float]
-    ) -> StringAutomaton:
+    def from_arcs(arcs: Iterable[tuple[int, str, float, int]], finals: Mapping[int, float]) -> StringAutomaton:
         """Build an automaton, cyclic or not, from (source, word, score, target) arcs and final scores."""
         ordered = sorted(arcs, key=lambda arc: arc[0])
         states = [0, *finals, *(arc[0] for arc in ordered), *(arc[3] for arc in ordered)]
@@ -74,7 +72,7 @@ class StringAutomaton:
         """Return the matrix that says whether at most `span` arcs lead from one state to another."""
         import networkx as nx
 
-        graph = nx.DiGraph(self.arcs[["source", "target"]].tolist())
+        graph: nx.DiGraph[int] = nx.DiGraph(self.arcs[["source", "target"]].tolist())
         close = np.eye(len(self.final_scores), dtype=bool)
         for source, distances in nx.all_pairs_shortest_path_length(graph, cutoff=span):
             close[source, list(distances)] = True

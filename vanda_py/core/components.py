@@ -26,9 +26,7 @@ def sort_graph(edges: Array, tails: Array, node_count: int, goal: int) -> Graph:
 
     The result shares no memory with the arguments.
     """
-    result = Graph(
-        np.empty(len(edges), EDGE), np.empty(len(tails), np.int32), np.empty(node_count + 1, GROUP)
-    )
+    result = Graph(np.empty(len(edges), EDGE), np.empty(len(tails), np.int32), np.empty(node_count + 1, GROUP))
     visits, next_edges = np.zeros(node_count, _VISIT), np.empty(len(edges), np.int32)
     edge_count, tail_count, group_count = _tarjan(edges, tails, goal, visits, next_edges, *result)
     return Graph(result.edges[:edge_count], result.tails[:tail_count], result.groups[: group_count + 1])

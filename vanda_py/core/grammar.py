@@ -151,9 +151,7 @@ class Grammar:
             labels=column(self.labels, [labels.add(rule.label) for rule in rules]),
             glue=column(self.glue, [rule.glue for rule in rules]),
             feature_names=features,
-            features=rows(
-                self.features, [[(features.add(n), v) for n, v in r.features.items()] for r in rules]
-            ),
+            features=rows(self.features, [[(features.add(n), v) for n, v in r.features.items()] for r in rules]),
             links=rows(self.links, [[tuple(link) for link in rule.links] for rule in rules]),
             interpretations={
                 name: interpretation.extended([rule.images[name] for rule in rules])
@@ -180,9 +178,7 @@ class Grammar:
         """Return the same rules under other feature weights. A feature without one counts 0."""
         if weights == self.weights:
             return self
-        binarization = self.binarization and self.binarization._replace(
-            source=self.original.with_weights(weights)
-        )
+        binarization = self.binarization and self.binarization._replace(source=self.original.with_weights(weights))
         return replace(self, weights=dict(weights), binarization=binarization)
 
     def weight(self, feature: str) -> float:

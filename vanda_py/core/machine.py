@@ -69,9 +69,7 @@ def _address_of(typing: Any, array: Any) -> Any:
     """In a kernel: the address of an array's first element."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ptrtoint(
-            context.make_array(array)(context, builder, arguments[0]).data, ir.IntType(64)
-        )
+        return builder.ptrtoint(context.make_array(array)(context, builder, arguments[0]).data, ir.IntType(64))
 
     return types.int64(array), generate
 

@@ -114,4 +114,4 @@ class PythonEntry:
                 return math.nan
 
         self._callback: Callable[[int, int], float] = _CALLBACK(call)
-        self.function = ctypes.cast(self._callback, ctypes.c_void_p).value  # type: ignore[arg-type]
+        self.function = ctypes.cast(self._callback, ctypes.c_void_p).value

@@ -21,6 +21,7 @@ CONTEXT = record(
     length=np.int32,
     last=np.float32,  # The log probability of the last word after the others.
     alone=np.float64,  # The log probability of all its words with nothing before them.
+    followers=np.int64,  # Bit `word % 64` is set for each word with a transition, which spares most failing probes.
 )
 TRANSITION = record(key=np.int64, probability=np.float32, next=np.int32)
 """`key` is `context << 32 | word`, or 0 in a free slot: the empty context needs no table."""
@@ -70,9 +71,7 @@ def _try_to_build(orders: Sequence[Ngrams], begin: int, end: int) -> NgramTables
     )
     first = 1
     for length, (words, probabilities, backoffs) in enumerate(orders, 1):
-        if not _insert(
-            *tables, np.ascontiguousarray(words, np.int32), probabilities.astype(np.float32), first
-        ):
+        if not _insert(*tables, np.ascontiguousarray(words, np.int32), probabilities.astype(np.float32), first):
             return None
         if length <= width:
             tables.spellings.reshape(-1, width)[first : first + len(words), :length] = words
@@ -113,9 +112,10 @@ def advance(contexts: Array, transitions: Array, context: int, word: int) -> tup
     """Return the log probability of a word after a context, and the longest context that then holds."""
     total = 0.0
     while context != 0:
-        transition = transitions[_slot(transitions, context << 32 | word)]
-        if transition.key != 0:
-            return total + transition.probability, int64(transition.next)
+        if contexts[context].followers >> (word & 63) & 1:
+            transition = transitions[_slot(transitions, context << 32 | word)]
+            if transition.key != 0:
+                return total + transition.probability, int64(transition.next)
         total += contexts[context].backoff
         context = int64(contexts[context].suffix)
     return total + contexts[word + 1].last, word + 1
@@ -147,6 +147,7 @@ def _insert(
                 probability = contexts[prefix].backoff + backed_off
             transition = transitions[_slot(transitions, prefix << 32 | word)]
             transition.key, transition.probability = prefix << 32 | word, probability
+            contexts[prefix].followers |= 1 << (word & 63)
             transition.next = first + row if is_context else suffix
         if is_context:
             context = contexts[first + row]

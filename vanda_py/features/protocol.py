@@ -138,4 +138,4 @@ Features = BaseFeature | Hadamard
 
 def hadamard(*factors: Features) -> Hadamard:
     """Return the Hadamard product of features, each with the weight it was multiplied by, or 1."""
-    return sum(factors, Hadamard(()))
+    return Hadamard(tuple(term for factor in factors for term in factor._terms()))

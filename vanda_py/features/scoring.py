@@ -59,9 +59,7 @@ class Scoring:
         self.grammar, self.on = grammar, on
         self.terms = sorted(features.terms, key=is_folded)
         self.stateful = len(self.terms) - sum(map(is_folded, self.terms))
-        self.swing = sum(
-            abs(weight) * feature.swing for weight, feature in self.terms[: self.stateful] if weight
-        )
+        self.swing = sum(abs(weight) * feature.swing for weight, feature in self.terms[: self.stateful] if weight)
         interpretation = grammar.interpretation(on)
         self.yields, self.words = interpretation.yields, ["<unk>", *interpretation.words.names[1:]]
         self.longest = int(self.yields.lengths.max(initial=0))
@@ -108,9 +106,7 @@ class BoundScoring:
             if not _is_fixed(feature):
                 bound = feature.bind(words, context)
                 if isinstance(bound, Feature):
-                    self._entries[index] = PythonEntry(
-                        bound, scoring.grammar, scoring.words, words, self._errors
-                    )
+                    self._entries[index] = PythonEntry(bound, scoring.grammar, scoring.words, words, self._errors)
                 else:
                     self._entries[index] = CompiledEntry(cast(CompiledFeature, bound))
         codes = [_encode(feature, words, len(scoring.words)) for _, feature in scoring.terms]
@@ -187,9 +183,7 @@ def step_feature(machine: Machine, feature: int, arc: int, hidden: bool) -> floa
 
 
 @kernel
-def _replay(
-    machine: Machine, steps: Array, matches: Array, hidden: Array, states: Array, totals: Array
-) -> None:
+def _replay(machine: Machine, steps: Array, matches: Array, hidden: Array, states: Array, totals: Array) -> None:
     for feature in range(len(totals)):
         depth = 0
         for index in range(len(steps) - 1, -1, -1):
@@ -199,8 +193,6 @@ def _replay(
                 machine.children[child] = states[depth]
             place(machine, int64(step.rule), int64(step.rank), matches[step.match], False)
             if step.rule >= 0 or feature < machine.stateful:
-                totals[feature] += step_feature(
-                    machine, feature, int64(matches[step.match].arc), hidden[index]
-                )
+                totals[feature] += step_feature(machine, feature, int64(matches[step.match].arc), hidden[index])
             states[depth] = machine.call[0].state if feature < machine.stateful else 0
             depth += 1

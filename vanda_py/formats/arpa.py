@@ -79,13 +79,7 @@ class _Reader:
         done = len(self.orders)
         if self.started and not self.counts:
             block.fail(line, "expected 'ngram 1=COUNT'")
-        expected = (
-            "\\data\\"
-            if not self.started
-            else f"\\{done + 1}-grams:"
-            if done < len(self.counts)
-            else "\\end\\"
-        )
+        expected = "\\data\\" if not self.started else f"\\{done + 1}-grams:" if done < len(self.counts) else "\\end\\"
         if block.words(line) != [expected]:
             block.fail(line, f"expected {expected}")
         self.ended = expected == "\\end\\"
@@ -107,9 +101,7 @@ class _Reader:
             block.refuse(backoffs != 0, "an n-gram of the highest order has a back-off weight", lines)
         spelled = tokens[starts[:, None] + np.arange(1, order + 1)]
         if order == 1:
-            words = np.array(
-                [[self.words.add(_canonical(block.types[t]))] for t in spelled[:, 0].tolist()], np.int32
-            )
+            words = np.array([[self.words.add(_canonical(block.types[t]))] for t in spelled[:, 0].tolist()], np.int32)
         else:
             words = block.convert(spelled, lambda word: self.words.ids.get(_canonical(word), NONE))
             block.refuse((words == NONE).any(axis=1), "a word of this n-gram is not among the 1-grams", lines)
@@ -144,11 +136,10 @@ class _Reader:
             if word not in self.words.ids:
                 raise FormatError(f"{word} is not among the 1-grams", self.path)
         if UNKNOWN_WORD not in self.words.ids:
-            warn(
-                f"{self.path} has no {UNKNOWN_WORD}; unknown words get the log10 probability {_MISSING_UNKNOWN:g}"
-            )
-            entry = ([[self.words.add(UNKNOWN_WORD)]], [_MISSING_UNKNOWN], [0.0])
-            self.orders[0] = Ngrams(*map(np.concatenate, zip(self.orders[0], entry, strict=True)))
+            warn(f"{self.path} has no {UNKNOWN_WORD}; unknown words get the log10 probability {_MISSING_UNKNOWN:g}")
+            words, probabilities, backoffs = self.orders[0]
+            words = np.append(words, self.words.add(UNKNOWN_WORD))[:, None]
+            self.orders[0] = Ngrams(words, np.append(probabilities, _MISSING_UNKNOWN), np.append(backoffs, 0.0))
         return NgramModel(
             self.words, build_tables(self.orders, self.words.ids[BEGIN_WORD], self.words.ids[END_WORD]), name
         )

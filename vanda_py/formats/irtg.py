@@ -76,9 +76,7 @@ def parse_irtg(text: str, name: PathLike = "<irtg>") -> Grammar:
 
 def _logarithm(weight: str) -> float:
     return (
-        math.log(number)
-        if 1e-300 < (number := float(weight)) < 1e300
-        else float(decimal.Decimal(weight).ln(_DECIMALS))
+        math.log(number) if 1e-300 < (number := float(weight)) < 1e300 else float(decimal.Decimal(weight).ln(_DECIMALS))
     )
 
 
@@ -139,9 +137,7 @@ def write_irtg(grammar: Grammar, path: PathLike) -> None:
 def format_irtg(grammar: Grammar) -> str:
     """Return the text that `write_irtg` writes. What the format cannot hold is an error."""
     algebras = {name: each.algebra for name, each in grammar.interpretations.items()}
-    lines = [
-        f"interpretation {_quoted(name)}: {_quoted(algebra.alto_class)}" for name, algebra in algebras.items()
-    ]
+    lines = [f"interpretation {_quoted(name)}: {_quoted(algebra.alto_class)}" for name, algebra in algebras.items()]
     finals = {grammar.states.names[state] for state in grammar.finals}
     labels: dict[str, object] = {}
     written = set()

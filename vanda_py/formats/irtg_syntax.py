@@ -119,9 +119,7 @@ class _Builder:
         if not VARIABLE.fullmatch(label):
             return Term(label, [child for child, _ in children]), [v for _, below in children for v in below]
         if children or int(label[1:]) == 0:
-            raise _Misplaced(
-                token, "a variable cannot have children" if children else "variables count from ?1"
-            )
+            raise _Misplaced(token, "a variable cannot have children" if children else "variables count from ?1")
         return Variable(int(label[1:]) - 1), [token]
 
 
@@ -129,7 +127,7 @@ class _Builder:
 def _parser() -> Lark:
     from lark import Lark
 
-    return Lark(_GRAMMAR, parser="lalr", lexer="basic", start=["file", "term"], transformer=_Builder())  # type: ignore[arg-type]
+    return Lark(_GRAMMAR, parser="lalr", lexer="basic", start=["file", "term"], transformer=_Builder())
 
 
 class Source(NamedTuple):
@@ -154,17 +152,13 @@ class Source(NamedTuple):
         except UnexpectedCharacters as error:
             if error.char in "'\"" or self.text.startswith("/*", error.pos_in_stream):
                 self.fail(error, "this quote or comment is never closed")
-            self.fail(
-                error, f"unexpected {error.char!r}; quote a name that holds it, and start comments with //"
-            )
+            self.fail(error, f"unexpected {error.char!r}; quote a name that holds it, and start comments with //")
         except UnexpectedToken as error:
             found = "end of text" if error.token.type == "$END" else repr(str(error.token))
             accepted = {name.lstrip("_") for name in error.accepts or error.expected}
             expected = " or ".join(text for name, text in _EXPECTED.items() if name in accepted)
             needs_quotes = "NAME" in accepted and (error.token.type == "NUMBER" or error.token in KEYWORDS)
-            hint = (
-                "; as a name it needs quotes" if needs_quotes else f"; expected {expected}" * bool(expected)
-            )
+            hint = "; as a name it needs quotes" if needs_quotes else f"; expected {expected}" * bool(expected)
             self.fail(error, f"unexpected {found}{hint}")
 
 

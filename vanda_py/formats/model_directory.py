@@ -27,6 +27,7 @@ from vanda_py.products.trie import TRIE_NODE, Trie, trie_of
 
 FORMAT, VERSION = "vanda-py model", 1
 MANIFEST = "model.json"
+_NGRAM_TYPES: tuple[Any, ...] = (CONTEXT, TRANSITION, np.int32, np.int64)
 _ARCHIVE_NAME = re.compile(r"arrays-([0-9a-f]{8})\.bin")
 
 
@@ -48,9 +49,7 @@ def _is_limit(value: Any) -> bool:
 
 
 def _are_weights(value: Any) -> bool:
-    return isinstance(value, dict) and all(
-        type(w) in (int, float) and abs(w) < math.inf for w in value.values()
-    )
+    return isinstance(value, dict) and all(type(w) in (int, float) and abs(w) < math.inf for w in value.values())
 
 
 _FIELDS: dict[str, Callable[[Any], object]] = {
@@ -89,9 +88,7 @@ def write_model_directory(contents: Contents, directory: PathLike, overwrite: bo
             "root_count": trie.root_count,
             "depth": trie.depth,
         },
-        "language_models": [
-            {"name": m.name, "words": m.words.names, "tables": m.tables} for m in language_models
-        ],
+        "language_models": [{"name": m.name, "words": m.words.names, "tables": m.tables} for m in language_models],
     }
     target = Path(directory).resolve()
     staging = temporary_sibling(target / "new" if target.exists() else target)
@@ -131,9 +128,7 @@ def _read_manifest(directory: Path) -> dict[str, Any]:
     path = directory / MANIFEST
     if not path.exists():
         if any(directory.glob("slice_*")):
-            raise FormatError(
-                "this is a packed grammar of Joshua; bring a text table in cdec's format", directory
-            )
+            raise FormatError("this is a packed grammar of Joshua; bring a text table in cdec's format", directory)
         raise FormatError(f"this is not a model directory: it has no {MANIFEST}", directory)
     try:
         manifest = json.loads(read_text(path))
@@ -170,7 +165,7 @@ def read_model_directory(directory: PathLike) -> Contents:
     models = [
         NgramModel(
             Vocabulary(model["words"]),
-            NgramTables(*map(archive.array, model["tables"], (CONTEXT, TRANSITION, np.int32, np.int64))),
+            NgramTables(*map(archive.array, model["tables"], _NGRAM_TYPES)),
             model["name"],
         )
         for model in archive.tree["language_models"]
@@ -194,8 +189,7 @@ def _grammar_tree(grammar: Grammar) -> dict[str, Any]:
             name: {"algebra": each.algebra.name, "symbols": each.symbols.names, "images": each.images}
             for name, each in grammar.interpretations.items()
         },
-        "binarization": binarization
-        and {**binarization._asdict(), "source": _grammar_tree(binarization.source)},
+        "binarization": binarization and {**binarization._asdict(), "source": _grammar_tree(binarization.source)},
     }
 
 

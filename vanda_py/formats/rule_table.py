@@ -99,22 +99,16 @@ def read_rule_tables(
 
 def _split_fields(block: TokenBlock) -> list[Ragged]:
     lines = block.lines
-    separators = np.flatnonzero(
-        lines.values == (block.types.index(SEPARATOR) if SEPARATOR in block.types else NONE)
-    )
+    separators = np.flatnonzero(lines.values == (block.types.index(SEPARATOR) if SEPARATOR in block.types else NONE))
     firsts = np.searchsorted(separators, lines.offsets)
     counts, line_stops = np.diff(firsts), lines.offsets[1:]
     if counts.min() < 2:
         line = int((counts < 2).argmax())
-        hint = "; a grammar in Alto's format must be named *.irtg" * (
-            block.words(line)[0] == "interpretation"
-        )
+        hint = "; a grammar in Alto's format must be named *.irtg" * (block.words(line)[0] == "interpretation")
         block.fail(line, f"expected '[X] ||| source ||| target', with blanks around each |||{hint}")
     fields, starts = [], lines.offsets[:-1]
     for field in range(_FIELDS - 1):
-        stops = np.where(
-            field < counts, separators[np.minimum(firsts[:-1] + field, len(separators) - 1)], line_stops
-        )
+        stops = np.where(field < counts, separators[np.minimum(firsts[:-1] + field, len(separators) - 1)], line_stops)
         lengths = np.maximum(stops - starts, 0)
         fields.append(Ragged(offsets_of(lengths), lines.values[ranges(starts, lengths)]))
         starts = stops + 1
@@ -139,9 +133,7 @@ class _Reader:
         if wrong.any():
             line = int(wrong.argmax())
             is_moses = head.lengths[line] > 1 and HEAD.fullmatch(block.words(line)[head.lengths[line] - 1])
-            block.fail(
-                line, _MOSES if is_moses else "a rule must begin with one label in brackets, such as [X]"
-            )
+            block.fail(line, _MOSES if is_moses else "a rule must begin with one label in brackets, such as [X]")
         block.refuse(separators.lengths >= _FIELDS, f"a rule has at most {_FIELDS} fields")
         children, sources = self._read_source(block, source)
         targets = self._read_target(block, target, children)

@@ -37,24 +37,18 @@ def _line(grammar: Grammar, number: int) -> str:
         if not condition:
             raise GrammarError(f"a rule table cannot hold rule {grammar.describe(number)}: {what}")
 
-    head, *children = (
-        grammar.states.names[s] for s in (grammar.heads[number], *grammar.children.row(number))
-    )
+    head, *children = (grammar.states.names[s] for s in (grammar.heads[number], *grammar.children.row(number)))
     require(all(map(_STATE.fullmatch, (head, *children))), "a state's name has a blank, bracket or comma")
     require(not grammar.glue[number], "it is glue")
     order = [~s for s in next(iter(grammar.interpretations.values())).yields.row(number) if s < 0]
     fields = [f"[{head}]"]
     for side, child in zip(grammar.interpretations.values(), (SOURCE_CHILD, TARGET_CHILD), strict=True):
         symbols, words = side.yields.row(number), side.words.names
-        require(
-            sorted(~s for s in symbols if s < 0) == list(range(len(children))), "it drops or copies a child"
-        )
+        require(sorted(~s for s in symbols if s < 0) == list(range(len(children))), "it drops or copies a child")
         for word in (words[s] for s in symbols if s >= 0):
             is_syntax = word in (SEPARATOR, ANY_WORD) or child.fullmatch(word) or SUSPECT.search(word)
             require(not is_syntax and not set(word) & set("\r\n"), f"the word {word!r} would be misread")
-        fields.append(
-            " ".join(words[s] if s >= 0 else f"[{children[~s]},{order.index(~s) + 1}]" for s in symbols)
-        )
+        fields.append(" ".join(words[s] if s >= 0 else f"[{children[~s]},{order.index(~s) + 1}]" for s in symbols))
     features = [(grammar.feature_names.names[name], value) for name, value in grammar.features.row(number)]
     require(all(_FEATURE.fullmatch(name) for name, _ in features), "a feature's name has a blank, = or ;")
     fields.append(" ".join(f"{name}={value!r}" for name, value in features))

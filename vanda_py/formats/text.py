@@ -57,9 +57,7 @@ def read_blocks(path: PathLike, refuse: tuple[str, str] | None = None) -> Iterat
                 try:
                     block = text.encode()
                 except UnicodeEncodeError as error:
-                    reason = "this is not UTF-8 text" + "; a compressed file must end in .gz, .bz2 or .xz" * (
-                        line == 1
-                    )
+                    reason = "this is not UTF-8 text" + "; a compressed file must end in .gz, .bz2 or .xz" * (line == 1)
                     raise FormatError(reason, path, line + text.count("\n", 0, error.start)) from None
                 yield block if block.endswith(b"\n") else block + b"\n", line
                 line += block.count(b"\n")
@@ -75,7 +73,7 @@ def read_text(path: PathLike) -> str:
 def read_input_lines(stream: IO[bytes]) -> Iterator[str | VandaError]:
     """Yield each line of a stream as soon as it is complete, or the reason why it cannot be read."""
     # Only LF ends a line here, so that output lines pair up with those that other tools count.
-    text = io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape", newline="\n")  # type: ignore[type-var]
+    text = io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape", newline="\n")
     while line := text.readline(limits.LINE_CHARACTERS):
         if len(line) == limits.LINE_CHARACTERS:
             while line and not line.endswith("\n"):
@@ -89,9 +87,7 @@ def read_input_lines(stream: IO[bytes]) -> Iterator[str | VandaError]:
             continue
         line = line.rstrip("\r\n")
         yield (
-            VandaError("a carriage return stands inside the line; end lines with LF or CRLF")
-            if "\r" in line
-            else line
+            VandaError("a carriage return stands inside the line; end lines with LF or CRLF") if "\r" in line else line
         )
 
 

@@ -38,9 +38,9 @@ class TokenBlock:
         """Return the distinct ones among some tokens, and the index of each token among those."""
         present = np.zeros(len(self.types), bool)
         present[tokens] = True
-        return [self.types[t] for t in np.flatnonzero(present).tolist()], (
-            np.cumsum(present, dtype=np.int32) - 1
-        )[tokens]
+        return [self.types[t] for t in np.flatnonzero(present).tolist()], (np.cumsum(present, dtype=np.int32) - 1)[
+            tokens
+        ]
 
     def convert(self, tokens: Array, function: Callable[[str], Any], dtype: DTypeLike = np.int32) -> Array:
         """Map a function over tokens, calling it once for each distinct one."""
@@ -83,9 +83,7 @@ def _split(block: bytes) -> tuple[list[str], Ragged]:
 
 
 @kernel
-def _number_tokens(
-    text: Array, tokens: Array, offsets: Array, spellings: Array, table: Array, starts: Array
-) -> int:
+def _number_tokens(text: Array, tokens: Array, offsets: Array, spellings: Array, table: Array, starts: Array) -> int:
     """Number tokens by first occurrence, and write each distinct one and an LF to `spellings`."""
     for slot in range(len(table)):
         table[slot] = NONE

@@ -26,9 +26,7 @@ def read_weights(path: PathLike) -> dict[str, float]:
         if not match or math.isnan(value := parse_number(match[2])):
             raise FormatError("expected a feature's name and a finite number", path, number, text=line)
         if _JOSHUA_NAME.fullmatch(match[1]):
-            raise FormatError(
-                "these are Joshua's weights; only cdec's conventions are read", path, number, text=line
-            )
+            raise FormatError("these are Joshua's weights; only cdec's conventions are read", path, number, text=line)
         if match[1] in weights:
             warn(f"{path}:{number}: {match[1]} has a second weight, which replaces the first")
         weights[match[1]] = value
@@ -41,12 +39,6 @@ def write_weights(weights: Mapping[str, float], path: PathLike) -> None:
         for name, value in weights.items():
             line = f"{name} {float(value)!r}"
             match = _LINE.fullmatch(line)
-            if (
-                not match
-                or match[1] != name
-                or name[0] == "#"
-                or set(name) & set("\r\n")
-                or not math.isfinite(value)
-            ):
+            if not match or match[1] != name or name[0] == "#" or set(name) & set("\r\n") or not math.isfinite(value):
                 raise FormatError(f"the format cannot hold the weight {name!r} = {value}", path)
             file.write(line + "\n")

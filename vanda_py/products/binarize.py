@@ -97,9 +97,7 @@ def _cut(rule: Rule, algebras: Mapping[str, Algebra]) -> list[_Piece] | None:
     while len(remaining) > 2:
         merged = len(rule.children) + len(pieces)
         # Neighbours in an image that has every child are the only pairs worth trying.
-        complete = next(
-            (order for order in map(variables, images.values()) if len(order) == len(remaining)), None
-        )
+        complete = next((order for order in map(variables, images.values()) if len(order) == len(remaining)), None)
         for pair in pairwise(complete) if complete else combinations(remaining, 2):
             cuts = {name: cut for name, image in images.items() if (cut := _merge(image, pair, merged))}
             if len(cuts) == len(images):
@@ -123,18 +121,14 @@ class _Assembly:
         self.slots: list[list[int]] = []
         self.inner_states: dict[object, str] = {}
         self.prefix = "_part"
-        while any(
-            name.startswith(self.prefix) for name in (*grammar.states.names, *grammar.label_names.names)
-        ):
+        while any(name.startswith(self.prefix) for name in (*grammar.states.names, *grammar.label_names.names)):
             self.prefix += "_"
 
     def _image(self, name: str, flat: Image, pair: tuple[int, int]) -> Image:
         def restore(node: Image, children: list[Image]) -> Image:
             if isinstance(node, Variable):
                 return Variable(pair.index(node.child))
-            return (
-                self.algebras[name].join(children) if node.label == _SEQUENCE else Term(node.label, children)
-            )
+            return self.algebras[name].join(children) if node.label == _SEQUENCE else Term(node.label, children)
 
         return rewrite(flat, restore)
 
@@ -162,9 +156,7 @@ class _Assembly:
         source = self.source
         kept = np.setdiff1d(np.arange(len(source)), self.origins)
         base = source.select(kept)
-        joining = {
-            name: replace(each, algebra=self.algebras[name]) for name, each in base.interpretations.items()
-        }
+        joining = {name: replace(each, algebra=self.algebras[name]) for name, each in base.interpretations.items()}
         ranks = base.children.lengths
         own_slots = Ragged(base.children.offsets, ranges(np.zeros_like(ranks), ranks).astype(np.int32))
         binarization = Binarization(

@@ -201,17 +201,13 @@ def prune(
                 match, position = matches[edge.match], edge.first_rule + candidate.offset
                 is_folded = match.arc == NONE and not hidden[edge.head]
                 score = (
-                    edge.score
-                    - old_scores[edge.first_rule]
-                    + (scores[position] if is_folded else unfolded[position])
+                    edge.score - old_scores[edge.first_rule] + (scores[position] if is_folded else unfolded[position])
                 )
                 place(machine, int64(rules[position]), int64(edge.rank), match, outlooks[edge.head].at_start)
                 for feature in range(machine.stateful if is_folded else len(machine.slots)):
                     for child in range(edge.rank):
                         item = items[cursors[index, child]].next
-                        machine.children[child] = (
-                            item_states[item, feature] if feature < machine.stateful else 0
-                        )
+                        machine.children[child] = item_states[item, feature] if feature < machine.stateful else 0
                     value = step_feature(machine, feature, int64(match.arc), hidden[edge.head])
                     score += machine.slots[feature].weight * value
                     if feature < machine.stateful:
@@ -231,12 +227,8 @@ def prune(
                 continue
             head.pops += 1
             head.best = max(head.best, candidate.score)
-            shortfall = (
-                head.best - candidate.score + candidate.handicap + _LOSS_WEIGHT * outlooks[edge.head].loss
-            )
-            if not is_goal and (
-                head.pops == budget.most or (head.pops >= budget.least and shortfall > budget.beam)
-            ):
+            shortfall = head.best - candidate.score + candidate.handicap + _LOSS_WEIGHT * outlooks[edge.head].loss
+            if not is_goal and (head.pops == budget.most or (head.pops >= budget.least and shortfall > budget.beam)):
                 head.is_open = False
                 open_nodes -= 1
             if max(edge_count, item_count, used + edge.rank) >= len(edges):

@@ -52,9 +52,7 @@ class _Unpacked(NamedTuple):
 
 
 _CHARTS = Scratch(
-    lambda size: _Chart(
-        np.empty(size, _ITEM), np.empty(size, _LINK), np.empty(2 * size, np.int32), np.empty(3, int)
-    ),
+    lambda size: _Chart(np.empty(size, _ITEM), np.empty(size, _LINK), np.empty(2 * size, np.int32), np.empty(3, int)),
     1 << 12,
 )
 _UNPACKED = Scratch(
@@ -70,9 +68,7 @@ _BY_POSITION = np.zeros((0, 0), bool)
 _EMPTY = Graph(np.zeros(0, EDGE), np.zeros(0, np.int32), np.zeros(1, GROUP))
 
 
-def input_product(
-    grammar: Grammar, input: Input, on: str | None = None, *, max_span: int | None = None
-) -> Forest:
+def input_product(grammar: Grammar, input: Input, on: str | None = None, *, max_span: int | None = None) -> Forest:
     """Return the forest of the derivations whose value in `on` the input accepts.
 
     The input is a sentence or a `StringAutomaton`, and `on` defaults to the first interpretation.
@@ -165,9 +161,7 @@ def _link(chart: _Chart, owner: int, item: int, cause: int) -> None:
 
 
 @inline
-def _advance(
-    chart: _Chart, rules: tuple[Array, int, Array], item: int, node: int, stop: int, cause: int
-) -> None:
+def _advance(chart: _Chart, rules: tuple[Array, int, Array], item: int, node: int, stop: int, cause: int) -> None:
     """Move an item's dot to a trie node, if the span limit allows."""
     trie, span, within = rules
     start = int64(chart.items[item].start)
@@ -185,7 +179,7 @@ def _after_word(trie: Array, node: int, word: int) -> int:
             low = middle + 1
         else:
             high = middle
-    return low if low < stop and trie[low].symbol == word else NONE  # type: ignore[no-any-return]
+    return low if low < stop and trie[low].symbol == word else NONE
 
 
 @kernel

@@ -47,9 +47,7 @@ class Ranking:
         """Return the ranking for some features. The last few are kept."""
         with _cache_lock:
             kept = rule_list.cache.setdefault(Ranking, {})
-            ranking: Ranking = kept.pop((features, on), None) or Ranking(
-                rule_list, Scoring(features, grammar, on)
-            )
+            ranking: Ranking = kept.pop((features, on), None) or Ranking(rule_list, Scoring(features, grammar, on))
             kept[features, on] = ranking
             if len(kept) > _RANKINGS_KEPT:
                 del kept[next(iter(kept))]
@@ -75,9 +73,7 @@ def _sort_by_estimate(order: Array, first: int, size: int, estimates: Array) -> 
             moving, hole = order[index], index
             while hole - gap >= first:
                 other = order[hole - gap]
-                if estimates[other] > estimates[moving] or (
-                    estimates[other] == estimates[moving] and other < moving
-                ):
+                if estimates[other] > estimates[moving] or (estimates[other] == estimates[moving] and other < moving):
                     break
                 order[hole] = other
                 hole -= gap

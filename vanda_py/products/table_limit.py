@@ -39,7 +39,5 @@ def limit_table(
     ranking = Ranking(trie.rule_list, Scoring(product, grammar, target or grammar.other_than(source)))
     bound = ranking.scoring.bind([], None)
     ranking.rank(edges, np.zeros(1, MATCH), bound, bound.machine())
-    kept = ranking.rule_list.rules[
-        ranges(edges["first_rule"], np.minimum(edges["size"], min(limit, len(grammar))))
-    ]
+    kept = ranking.rule_list.rules[ranges(edges["first_rule"], np.minimum(edges["size"], min(limit, len(grammar))))]
     return grammar.select(np.sort(kept))

@@ -55,9 +55,7 @@ def _paths(grammar: Grammar, on: str) -> tuple[Array, Array, Ragged, int]:
         raise GrammarError(f"{state_count:,} states are too many for rules of rank {stride:,}")
 
     # Child i in state q has the symbol ~(q * stride + i).
-    child_symbols = ~(
-        children.values * stride + np.arange(len(children.values)) - children.offsets[children.owners]
-    )
+    child_symbols = ~(children.values * stride + np.arange(len(children.values)) - children.offsets[children.owners])
     symbols = images.values.copy()
     mentions = np.flatnonzero(symbols < 0)
     mentioned = children.offsets[images.owners[mentions]] + ~symbols[mentions]

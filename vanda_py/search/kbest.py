@@ -85,9 +85,7 @@ def k_best(forest: Forest, k: int, *, unique: bool = False, on: str | None = Non
         interpretation = forest.grammar.interpretation(on or forest.grammar.other_than(forest.source))
         outlines, known = interpretation.outlines, interpretation.words.ids
         new: Vocabulary[str] = Vocabulary()
-        arc_words = np.array(
-            [known.get(w, _FIRST_NEW_WORD + new.add(w)) for w in forest.input.words], np.int64
-        )
+        arc_words = np.array([known.get(w, _FIRST_NEW_WORD + new.add(w)) for w in forest.input.words], np.int64)
 
     # The search is repeated with a larger budget when more is asked of it. Ties may then fall
     # differently in a cyclic forest, so derivations are told apart by content.
@@ -99,7 +97,7 @@ def k_best(forest: Forest, k: int, *, unique: bool = False, on: str | None = Non
             identity = fingerprint if unique else steps.tobytes()
             if len(given) < k and identity not in given:
                 given.add(identity)
-                yield Derivation(forest, steps, float(best.scores[-1]) - loss)
+                yield Derivation(forest, steps, float(best.scores[-1]) - (loss if loss > 1e-200 else 0.0))
         if len(found) < budget or budget == k:
             return
         budget = min(k, budget * 8)
@@ -113,9 +111,7 @@ def _search(
     def attempt(space: _Space) -> list[tuple[Array, float, int]] | None:
         nodes, queues = np.empty(len(best.scores), _NODE), np.empty(len(graph.groups), _QUEUE)
         outputs = (*outlines, forest.matches, arc_words)
-        status = _enumerate(
-            *graph, rules.rules, rules.scores, best, k, unique, outputs, nodes, queues, *space
-        )
+        status = _enumerate(*graph, rules.rules, rules.scores, best, k, unique, outputs, nodes, queues, *space)
         if status == OUT_OF_SPACE:
             return None
         found, index = [], len(best.scores) - 1
@@ -145,9 +141,7 @@ def _meld(candidates: Array, first: int, second: int) -> int:
     """Merge two skew heaps. Of equal losses the older candidate comes first, so no cycle starves a node."""
     root = above = NONE
     while first != NONE or second != NONE:
-        if first == NONE or (
-            second != NONE and (candidates[second].loss, second) < (candidates[first].loss, first)
-        ):
+        if first == NONE or (second != NONE and (candidates[second].loss, second) < (candidates[first].loss, first)):
             first, second = second, first
         if above == NONE:
             root = first
@@ -226,7 +220,7 @@ def _loss(index: int, edges: Array, tails: Array, scores: Array, best: BestEdges
     score: float = edge.score + (scores[edge.first_rule + candidate.offset] - scores[edge.first_rule])
     for tail in range(edge.first_tail, edge.first_tail + edge.rank):
         score += best.scores[tails[tail]]
-    return max(best.scores[edge.head] - score, _LEAST_LOSS)  # type: ignore[no-any-return]
+    return max(best.scores[edge.head] - score, _LEAST_LOSS)
 
 
 @kernel
@@ -289,11 +283,7 @@ def _enumerate(
             loss += candidates[derivation].loss
         if missing != NONE:
             other = nodes[missing].queue
-            if (
-                other != queue
-                and nodes[missing].count < k
-                and (queues[other].top != NONE or not queues[other].seeded)
-            ):
+            if other != queue and nodes[missing].count < k and (queues[other].top != NONE or not queues[other].seeded):
                 demands[depth, 0], demands[depth, 1] = missing, nodes[missing].count + 1
                 depth += 1
                 continue

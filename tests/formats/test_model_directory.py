@@ -1,0 +1,112 @@
+import json
+import random
+
+import pytest
+
+import vanda_py as vp
+
+SENTENCES = ["die katze hat den hund gesehen", "bello sieht das kleine haus"]
+
+
+def lists(model, sentences=SENTENCES):
+    decoder = model.decoder()
+    return [vp.format_json(0, decoder.k_best(sentence, 30), decoder.target) for sentence in sentences]
+
+
+@pytest.fixture
+def pets(root):
+    def load(**options):
+        files = {"weights": root / "grammars/pets.weights", "lm": root / "grammars/pets.arpa"}
+        return vp.load_model(root / "grammars/pets.scfg", **files | options)
+
+    return load
+
+
+@pytest.fixture
+def saved(pets, tmp_path):
+    pets().save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+@pytest.mark.filterwarnings("ignore::vanda_py.VandaWarning")
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"pop_limit": 2, "max_span": 2, "beam": None},
+        {"pop_limit": None, "table_limit": 1},
+        {"pass_through": False},
+        {"weights": {"Cost": 1, "LanguageModel": 0.1}},
+        {"source": "target"},
+    ],
+    ids=str,
+)
+def test_options_act_the_same_when_stored_and_when_given_later(options, pets, saved, tmp_path):
+    pets(**options).save(tmp_path / "other")
+    expected = lists(pets(**options))
+    assert lists(vp.load_model(tmp_path / "other")) == expected
+    assert lists(vp.load_model(saved, **options)) == expected
+    assert (expected == lists(pets())) == (not options)
+
+
+def test_a_binarized_grammar_keeps_its_own_rules(root, tmp_path):
+    model, sentences = vp.load_model(root / "grammars/syntax.irtg"), ["die Katze hat den Hund gesehen"]
+    model.save(tmp_path / "model")
+    assert vp.load(tmp_path / "model").max_rank == 2
+    assert lists(vp.load_model(tmp_path / "model"), sentences) == lists(model, sentences)
+
+
+def test_damage_is_an_error(saved):
+    rng = random.Random(0)
+    for path in list(saved.iterdir()):
+        whole = path.read_bytes()
+        flips = [rng.randrange(len(whole)) for _ in range(20 * (path.suffix == ".bin"))]
+        flipped = [whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in flips]
+        for content in [b"", whole[: len(whole) // 2], whole + b"x", *flipped, None]:
+            path.unlink() if content is None else path.write_bytes(content)
+            with pytest.raises(vp.FormatError, match=path.name):
+                vp.load_model(saved)
+        path.write_bytes(whole)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"version": 99},
+        {"format": "other"},
+        {"source": "de"},
+        {"pop_limit": 0},
+        {"weights": {"A": "1"}},
+        {"archive": "../x"},
+    ],
+    ids=str,
+)
+def test_an_inconsistent_manifest_is_an_error(change, saved):
+    path = saved / "model.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(vp.FormatError, match=r"model\.json"):
+        vp.load_model(saved)
+
+
+def test_overwriting_needs_asking_and_spares_other_files(pets, saved):
+    (saved / "notes.txt").write_text("mine")
+    open_model, smaller = vp.load_model(saved), pets(table_limit=1)
+    with pytest.raises(vp.FormatError, match="not empty"):
+        smaller.save(saved)
+    smaller.save(saved, overwrite=True)
+    assert lists(vp.load_model(saved)) == lists(smaller)
+    assert lists(open_model) == lists(pets())
+    assert sorted(path.suffix for path in saved.iterdir()) == [".bin", ".json", ".txt"]
+
+
+def test_a_failed_write_leaves_the_earlier_model(pets, saved, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    before = sorted(tmp_path.rglob("*"))
+    monkeypatch.setattr("os.fsync", full)
+    for directory in (saved, tmp_path / "new"):
+        with pytest.raises(vp.FormatError, match="No space"):
+            pets(table_limit=1).save(directory, overwrite=True)
+    assert sorted(tmp_path.rglob("*")) == before
+    assert lists(vp.load_model(saved)) == lists(pets())
