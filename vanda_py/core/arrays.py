@@ -75,7 +75,9 @@ class Ragged(NamedTuple):
         """Put the rows of several after one another."""
         parts = list(parts)
         lengths = np.concatenate([part.lengths for part in parts])
-        return Ragged(offsets_of(lengths), np.concatenate([part.values for part in parts]))
+        dtype = parts[0].values.dtype
+        as_bytes = [np.ascontiguousarray(part.values, dtype).view(np.uint8) for part in parts]
+        return Ragged(offsets_of(lengths), np.concatenate(as_bytes).view(dtype))
 
     @property
     def size(self) -> int:

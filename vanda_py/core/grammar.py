@@ -229,14 +229,14 @@ class Grammar:
         """Return the default output for an input: the first other interpretation, if there is one."""
         return next((name for name in self.interpretations if name != source), source)
 
-    def nonlinear(self, name: str) -> tuple[Array, Array]:
+    def nonlinear(self, name: str, stored: tuple[Array, Array] | None = None) -> tuple[Array, Array]:
         """Return the numbers of the rules whose image omits a child, and of those that repeat one."""
 
         def compute() -> tuple[Array, Array]:
             deleting, copying = self.interpretation(name).nonlinear(self.children.lengths)
             return np.flatnonzero(deleting), np.flatnonzero(copying)
 
-        return self.derived(("nonlinear", name), compute)
+        return self.derived(("nonlinear", name), lambda: stored or compute())
 
     def label(self, rule: int) -> str:
         """Return the label of a rule."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -36,6 +36,8 @@ class Interpretation:
     symbols: Vocabulary[tuple[str, int]]
     images: Ragged
     """The symbols of each rule's image, in preorder."""
+    stored_yields: Ragged | None = None
+    """The yields, where a file has them ready."""
 
     def extended(self, images: Sequence[Image]) -> Interpretation:
         """Return this interpretation with the images of further rules."""
@@ -51,7 +53,7 @@ class Interpretation:
 
     def select(self, rules: Array) -> Interpretation:
         """Return this interpretation for the given rules only."""
-        return replace(self, images=self.images.take(rules))
+        return Interpretation(self.algebra, self.symbols, self.images.take(rules))
 
     def _fold(
         self, rule: int, apply: Callable[[str, list[Value]], Value], children: Sequence[Value], word: str
@@ -95,6 +97,8 @@ class Interpretation:
     @cached_property
     def yields(self) -> Ragged:
         """The words and children of each rule's image, left to right."""
+        if self.stored_yields:
+            return self.stored_yields
         spellings = self._spellings[1]
         children = np.arange(self.images.values.min(initial=0), 0, dtype=np.int32)
         # A child `~i` indexes from the end, where it finds itself.

@@ -12,7 +12,7 @@ from vanda_py.core.errors import FormatError, warn
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.features.ngram import BEGIN_WORD, END_WORD, UNKNOWN_WORD, NgramModel
 from vanda_py.features.ngram_tables import Ngrams, build_tables
-from vanda_py.formats.text import PathLike, parse_number
+from vanda_py.formats.text import PathLike, parse_numbers
 from vanda_py.formats.tokens import TokenBlock, read_tokens
 
 _KENLM_BINARY = ("mmap lm ", "this is a KenLM binary; bring the ARPA text file that it was built from")
@@ -29,8 +29,13 @@ def read_arpa(path: PathLike, name: str = "LanguageModel") -> NgramModel:
     return reader.model(name)
 
 
-def _parse_probability(text: str) -> float:
-    return _LOG_OF_ZERO if text.lower() in ("-inf", "-infinity") else parse_number(text)
+def _numbers(block: TokenBlock, tokens: Array) -> Array:
+    texts, indices = block.distinct(tokens)
+    numbers = parse_numbers(texts)
+    for index in np.flatnonzero(np.isnan(numbers)):
+        if texts[index].lower() in ("-inf", "-infinity"):
+            numbers[index] = _LOG_OF_ZERO
+    return numbers.take(indices)
 
 
 def _canonical(word: str) -> str:
@@ -91,11 +96,11 @@ class _Reader:
         starts, extra = block.lines.offsets[lines], block.lines.lengths[lines] - order - 1
         reason = f"expected a log probability, {order} word{'s' * (order > 1)} and perhaps a back-off weight"
         block.refuse((extra < 0) | (extra > 1), reason, lines)
-        probabilities = block.convert(tokens[starts], _parse_probability, np.float64)
+        probabilities = _numbers(block, tokens[starts])
         block.refuse(~(probabilities > -1e30), "the log probability is not a number", lines)
         block.refuse(probabilities > 0, "the log probability is positive", lines)
         backoffs = np.zeros(len(lines))
-        backoffs[extra == 1] = block.convert(tokens[starts[extra == 1] + order + 1], parse_number, np.float64)
+        backoffs[extra == 1] = _numbers(block, tokens[starts[extra == 1] + order + 1])
         block.refuse(~(np.abs(backoffs) < 1e30), reason, lines)
         if order == len(self.counts):
             block.refuse(backoffs != 0, "an n-gram of the highest order has a back-off weight", lines)

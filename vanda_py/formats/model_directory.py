@@ -186,7 +186,13 @@ def _grammar_tree(grammar: Grammar) -> dict[str, Any]:
         **{name: getattr(grammar, name).names for name in ("states", "label_names", "feature_names")},
         "weights": dict(grammar.weights),
         "interpretations": {
-            name: {"algebra": each.algebra.name, "symbols": each.symbols.names, "images": each.images}
+            name: {
+                "algebra": each.algebra.name,
+                "symbols": each.symbols.names,
+                "images": each.images,
+                "yields": each.yields,
+                "nonlinear": grammar.nonlinear(name),
+            }
             for name, each in grammar.interpretations.items()
         },
         "binarization": binarization and {**binarization._asdict(), "source": _grammar_tree(binarization.source)},
@@ -195,7 +201,7 @@ def _grammar_tree(grammar: Grammar) -> dict[str, Any]:
 
 def _read_grammar(archive: Archive, tree: dict[str, Any]) -> Grammar:
     pieces = tree["binarization"]
-    return Grammar(
+    grammar = Grammar(
         states=Vocabulary(tree["states"]),
         finals=tuple(tree["finals"]),
         heads=archive.array(tree["heads"]),
@@ -211,6 +217,7 @@ def _read_grammar(archive: Archive, tree: dict[str, Any]) -> Grammar:
                 ALGEBRAS[each["algebra"]],
                 Vocabulary(map(tuple, each["symbols"])),
                 archive.ragged(each["images"]),
+                archive.ragged(each["yields"]),
             )
             for name, each in tree["interpretations"].items()
         },
@@ -222,3 +229,7 @@ def _read_grammar(archive: Archive, tree: dict[str, Any]) -> Grammar:
             archive.ragged(pieces["slots"]),
         ),
     )
+    for name, each in tree["interpretations"].items():
+        deleting, copying = (archive.array(rules, np.int64) for rules in each["nonlinear"])
+        grammar.nonlinear(name, stored=(deleting, copying))
+    return grammar

@@ -5,7 +5,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -14,11 +13,12 @@ import numpy as np
 
 from vanda_py.algebras.strings import WideStringAlgebra
 from vanda_py.core.arrays import NONE, Array, Ragged, offsets_of, ranges
+from vanda_py.core.errors import warn
 from vanda_py.core.grammar import FEATURE, LINK, Grammar
 from vanda_py.core.hiero import GLUE_RULES, GOAL, PASS_THROUGH_RULE, SOURCE, TARGET
 from vanda_py.core.interpretation import Interpretation, new_symbols
 from vanda_py.core.vocabulary import Vocabulary
-from vanda_py.formats.text import PathLike, parse_number
+from vanda_py.formats.text import PathLike, parse_numbers
 from vanda_py.formats.tokens import TokenBlock, read_tokens
 
 SEPARATOR = "|||"
@@ -70,9 +70,12 @@ def read_rule_tables(
         )
     ]
     for path in paths:
+        parts_before = len(parts)
         for block in read_tokens(path):
             rules = reader.read(block)
             parts.append(rules._replace(line_numbers=(rules.line_numbers + lines_before).astype(np.int32)))
+        if len(parts) == parts_before:
+            warn(f"{path} has no rules")
         lines_before = int(parts[-1].line_numbers.max(initial=0))
     heads, line_numbers, *columns = zip(*parts, strict=True)
     del parts
@@ -193,11 +196,15 @@ class _Reader:
         symbols[places] = ~index
         return Ragged(side.offsets, symbols)
 
-    def _feature(self, text: str) -> tuple[int, float]:
-        name, equals, value = text.partition("=")
-        if not equals:
-            return NONE, parse_number(name)
-        return (self.features.add(name), parse_number(value)) if name else (NONE, math.nan)
+    def _feature_table(self, texts: list[str]) -> Array:
+        """Parse `name=value`, or a bare value, whose name is NONE."""
+        cuts = [text.find("=") + 1 for text in texts]
+        names = [text[:cut] for text, cut in zip(texts, cuts, strict=True)]
+        ids = {name: self.features.add(name[:-1]) if name else NONE for name in dict.fromkeys(names)}
+        table = np.empty(len(texts), FEATURE)
+        table["name"] = np.fromiter(map(ids.get, names), np.int32, len(names))
+        table["value"] = parse_numbers([text[cut:] if cut != 1 else "" for text, cut in zip(texts, cuts, strict=True)])
+        return table
 
     def _read_features(self, block: TokenBlock, field: Ragged) -> Ragged:
         texts, indices = block.distinct(field.values)
@@ -206,7 +213,7 @@ class _Reader:
             pieces: Vocabulary[str] = Vocabulary()
             rows = [[pieces.add(piece) for piece in text.split(";") if piece] for text in texts]
             texts, entries = pieces.names, entries.substitute(Ragged.from_rows(rows))
-        table = np.fromiter(map(self._feature, texts), FEATURE, len(texts))
+        table = self._feature_table(texts)
         wrong, lines = np.isnan(table["value"])[entries.values], entries.owners
         if wrong.any():
             text = texts[entries.values[wrong.argmax()]]

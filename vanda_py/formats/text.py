@@ -7,21 +7,23 @@ import contextlib
 import gzip
 import io
 import lzma
-import math
 import os
 import secrets
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 from vanda_py.core import limits
+from vanda_py.core.arrays import Array
 from vanda_py.core.errors import FormatError, VandaError
 
 PathLike = str | os.PathLike[str]
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_BLOCK_CHARACTERS = 1 << 23
+_BLOCK_CHARACTERS = limits.LINE_CHARACTERS
 
 
 def format_suffix(path: PathLike) -> str:
@@ -30,17 +32,19 @@ def format_suffix(path: PathLike) -> str:
     return name.with_suffix("").suffix if name.suffix in _OPENERS else name.suffix
 
 
-def parse_number(text: str) -> float:
-    """Return a finite decimal number, or NaN if the text is not one."""
-    try:
-        number = float(text)
-    except ValueError:
-        return math.nan
-    return number if math.isfinite(number) and text.isascii() and "_" not in text else math.nan
+def parse_numbers(texts: Sequence[str]) -> Array:
+    """Return finite decimal numbers, with NaN for each text that is not one."""
+    with contextlib.suppress(ValueError):
+        if (joined := "".join(texts)).isascii() and "_" not in joined:
+            numbers = np.fromiter(map(float, texts), np.float64, len(texts))
+            return np.where(np.isfinite(numbers), numbers, np.nan)
+    if len(texts) == 1:
+        return np.array([np.nan])
+    return np.concatenate([parse_numbers(texts[: len(texts) // 2]), parse_numbers(texts[len(texts) // 2 :])])
 
 
-def read_blocks(path: PathLike, refuse: tuple[str, str] | None = None) -> Iterator[tuple[bytes, int]]:
-    """Yield a file as blocks of whole lines that end in LF, each with the number of its first line.
+def read_blocks(path: PathLike, refuse: tuple[str, str] | None = None) -> Iterator[tuple[bytes, range]]:
+    """Yield a file as blocks of whole lines that end in LF, each with the numbers of its lines.
 
     `refuse` gives the opening of a binary format that users mistake for this one, and what to tell them.
     """
@@ -59,8 +63,10 @@ def read_blocks(path: PathLike, refuse: tuple[str, str] | None = None) -> Iterat
                 except UnicodeEncodeError as error:
                     reason = "this is not UTF-8 text" + "; a compressed file must end in .gz, .bz2 or .xz" * (line == 1)
                     raise FormatError(reason, path, line + text.count("\n", 0, error.start)) from None
-                yield block if block.endswith(b"\n") else block + b"\n", line
-                line += block.count(b"\n")
+                block += b"\n" * (not block.endswith(b"\n"))
+                lines = range(line, line + np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+                yield block, lines
+                line = lines.stop
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise FormatError(f"cannot be read: {getattr(error, 'strerror', None) or error}", path) from None
 

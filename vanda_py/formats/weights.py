@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 
 from vanda_py.core.errors import FormatError, warn
-from vanda_py.formats.text import PathLike, parse_number, read_text, write_atomically
+from vanda_py.formats.text import PathLike, parse_numbers, read_text, write_atomically
 
 _LINE = re.compile(r"([^ \t=]+)(?:[ \t]*=[ \t]*|[ \t]+)([^ \t]+)(?:[ \t]+#.*)?")
 _JOSHUA_NAME = re.compile(r"tm_(pt|glue)_\d+")
@@ -23,7 +23,7 @@ def read_weights(path: PathLike) -> dict[str, float]:
         match = _LINE.fullmatch(line)
         if line == "[weight]":
             raise FormatError("these are Moses' weights; only cdec's format is read", path, number, text=line)
-        if not match or math.isnan(value := parse_number(match[2])):
+        if not match or math.isnan(value := float(parse_numbers([match[2]])[0])):
             raise FormatError("expected a feature's name and a finite number", path, number, text=line)
         if _JOSHUA_NAME.fullmatch(match[1]):
             raise FormatError("these are Joshua's weights; only cdec's conventions are read", path, number, text=line)
