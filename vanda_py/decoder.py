@@ -16,13 +16,14 @@ from vanda_py.products.earley import input_product, prepare_input
 from vanda_py.products.output import DEFAULT_POP_LIMIT, output_product, prepare_output
 from vanda_py.search.kbest import k_best
 from vanda_py.search.knuth import knuth
+from vanda_py.text.processing import NO_PROCESSING, TextProcessing
 
 
 class Decoder:
     """Translates from one interpretation of a grammar into another. Threads may share one.
 
     `source` defaults to the first interpretation and `target` to the first other one. A
-    `pop_limit` of None makes the search exact.
+    `pop_limit` of None makes the search exact. `text` is what happens to input before the chain, and to output after it.
     """
 
     def __init__(
@@ -35,11 +36,13 @@ class Decoder:
         pop_limit: int | None = DEFAULT_POP_LIMIT,
         beam: float | None = 1.0,
         max_span: int | None = None,
+        text: TextProcessing = NO_PROCESSING,
     ) -> None:
         self.features = hadamard() if features is None else hadamard(features)
         self.source = source or next(iter(grammar.interpretations))
         self.target = target or grammar.other_than(self.source)
         self.pop_limit, self.beam, self.max_span = pop_limit, beam, max_span
+        self.text = text
         can_binarize = all(feature.binarizable for _, feature in self.features.terms)
         self.grammar = binarize(grammar) if can_binarize else grammar
         prepare_input(self.grammar, self.source)
@@ -49,7 +52,7 @@ class Decoder:
 
     def forest(self, input: Input, context: Any = None) -> Forest:
         """Return the scored derivations of an input. `context` goes to the features' `bind`."""
-        forest = input_product(self.grammar, input, self.source, max_span=self.max_span)
+        forest = input_product(self.grammar, self.text.prepare(input), self.source, max_span=self.max_span)
         return output_product(
             forest, self.features, self.target, pop_limit=self.pop_limit, beam=self.beam, context=context
         )
@@ -60,7 +63,11 @@ class Decoder:
 
     def translate(self, input: Input, context: Any = None) -> Any:
         """Return the target value of the best derivation, or raise `NoDerivationError`."""
-        return self.decode(input, context).value(self.target)
+        return self.output(self.decode(input, context))
+
+    def output(self, derivation: Derivation) -> Any:
+        """Return a derivation's target value, detokenised if the decoder tokenises."""
+        return self.text.finish(derivation.value(self.target))
 
     def k_best(self, input: Input, k: int, *, unique: bool = False, context: Any = None) -> Iterator[Derivation]:
         """Yield at most `k` derivations, best first."""

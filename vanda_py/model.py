@@ -13,12 +13,12 @@ import numpy as np
 from vanda_py.core.algebra import UnsupportedAlgebra
 from vanda_py.core.errors import VandaError, abridged, warn
 from vanda_py.core.grammar import RULE_WEIGHT, Grammar
-from vanda_py.core.hiero import GLUE_RULES, GOAL, PASS_THROUGH_RULE
 from vanda_py.decoder import Decoder
 from vanda_py.features.counts import SourceWordCount, WordCount
 from vanda_py.features.ngram import NgramModel
 from vanda_py.features.protocol import BaseFeature, Hadamard, hadamard
 from vanda_py.formats.arpa import read_arpa
+from vanda_py.formats.hiero import GLUE_RULES, GOAL, PASS_THROUGH_RULE
 from vanda_py.formats.irtg import read_irtg
 from vanda_py.formats.model_directory import Contents, read_model_directory, write_model_directory
 from vanda_py.formats.rule_table import read_rule_tables
@@ -26,6 +26,7 @@ from vanda_py.formats.text import PathLike, format_suffix
 from vanda_py.formats.weights import read_weights
 from vanda_py.products.output import DEFAULT_POP_LIMIT
 from vanda_py.products.table_limit import limit_table
+from vanda_py.text.processing import NO_PROCESSING, TextProcessing
 
 DEFAULT_TABLE_SPAN = 15
 # cdec's word penalty is the log10 of exp(-1) a word.
@@ -52,13 +53,14 @@ class Model:
     pop_limit: int | None = DEFAULT_POP_LIMIT
     beam: float | None = 1.0
     max_span: int | None = None
+    text: TextProcessing = NO_PROCESSING
 
     def features(self) -> Hadamard:
         """Return the weighted built-in features. A word penalty runs only if it has a weight."""
         counts = (WordCount("WordPenalty", _PER_WORD), SourceWordCount("SourceWordPenalty", _PER_WORD))
         features: list[BaseFeature] = [count for count in counts if count.name in self.weights]
         for model in self.language_models:
-            features += (model, model.unknown_word_count())
+            features += (model,) if model.classes else (model, model.unknown_word_count())
         return hadamard(*(self.weights.get(feature.name, 0.0) * feature for feature in features))
 
     def decoder(self) -> Decoder:
@@ -71,6 +73,7 @@ class Model:
             pop_limit=self.pop_limit,
             beam=self.beam,
             max_span=self.max_span,
+            text=self.text,
         )
 
     def save(self, directory: PathLike, *, overwrite: bool = False) -> None:
@@ -135,8 +138,12 @@ def load_model(
     table_limit: int | None = None,
     glue: bool = True,
     pass_through: bool = True,
+    lattices: bool = False,
 ) -> Model:
-    """Assemble a model as `vanda-py decode` does. Options that are given replace a directory's own."""
+    """Assemble a model as `vanda-py decode` does. Options that are given replace a directory's own.
+
+    `lattices` says that inputs will bring features of their own, so no weight is reported as unused.
+    """
     kind = _kind(paths)
     given = None if weights is None else _read_weights(weights)
     if kind == "directory":
@@ -148,7 +155,7 @@ def load_model(
         model = Model(grammar, (), {}, first, grammar.other_than(first), max_span=span)
 
     if source not in (None, model.source):
-        model = replace(model, source=source, target=model.grammar.other_than(source))
+        model = replace(model, source=source, target=model.grammar.other_than(source), text=model.text.reversed())
     if lm_paths := list(lm) if isinstance(lm, Sequence) and not isinstance(lm, str) else [lm]:
         names = [f"LanguageModel{index + 1 if index else ''}" for index in range(len(lm_paths))]
         model = replace(model, language_models=list(map(read_arpa, lm_paths, names)))
@@ -165,7 +172,7 @@ def load_model(
     )
     model = replace(model, grammar=_usable(model).with_weights(model.weights))
     if given is not None or lm_paths:
-        _check_weights(model)
+        _check_weights(model, lattices)
     if table_limit is not None:
         model = replace(
             model,
@@ -187,10 +194,10 @@ def _usable(model: Model) -> Grammar:
     return grammar if len(usable) == len(grammar.interpretations) else replace(grammar, interpretations=usable)
 
 
-def _check_weights(model: Model) -> None:
+def _check_weights(model: Model, lattices: bool) -> None:
     needed = [*model.grammar.feature_names.names, *(each.name for each in model.language_models)]
     if unweighted := [name for name in needed if name not in model.weights and name != RULE_WEIGHT]:
         warn(f"features without a weight count 0: {abridged(unweighted)}")
-    used = {*needed, *(feature.name for _, feature in model.features().terms)}
-    if unused := [name for name in model.weights if name not in used]:
+    used = {*needed, *model.text.feature_names(), *(feature.name for _, feature in model.features().terms)}
+    if not lattices and (unused := [name for name in model.weights if name not in used]):
         warn(f"weights that no feature uses: {abridged(unused)}")

@@ -10,7 +10,7 @@ SENTENCES = ["die katze hat den hund gesehen", "bello sieht das kleine haus"]
 
 def lists(model, sentences=SENTENCES):
     decoder = model.decoder()
-    return [vp.format_json(0, decoder.k_best(sentence, 30), decoder.target) for sentence in sentences]
+    return [vp.format_json(0, decoder.k_best(sentence, 30), decoder.output) for sentence in sentences]
 
 
 @pytest.fixture

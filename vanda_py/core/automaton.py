@@ -11,17 +11,20 @@ import numpy as np
 from vanda_py.core import limits
 from vanda_py.core.arrays import Array, offsets_of, record
 from vanda_py.core.errors import LimitError, VandaError
+from vanda_py.core.jit import kernel
 from vanda_py.core.vocabulary import tokenize
 
 INPUT_SCORE = "InputScore"
-"""The feature under which a derivation reports the score of its path through the input."""
+"""The feature that a plain score on an arc stands for. Its weight is 1 unless another is given."""
 
-ARC = record(source=np.int32, target=np.int32, score=np.float64)
+ARC = record(source=np.int32, target=np.int32, copyable=np.bool_)  # A wildcard reads only copyable arcs.
+
+Values = Mapping[str, float]
 
 
 @dataclass(frozen=True, eq=False)
 class StringAutomaton:
-    """States are numbered from 0, the initial one. Scores add up along a path."""
+    """States are numbered from 0, the initial one. Feature values add up along a path."""
 
     words: Sequence[str]
     """The word on each arc."""
@@ -29,9 +32,11 @@ class StringAutomaton:
     """Sorted by source state."""
     first_arcs: Array
     """Where the arcs of each state start."""
-    final_scores: Array
-    """-inf for a state that is not final."""
-    is_sentence: bool = False
+    finals: Mapping[int, Values]
+    features: Sequence[Values] | None = None
+    """Those of each arc, or None for a sentence."""
+    positions: Sequence[int] | None = None
+    """If the automaton lists readings of a sentence, the word of the sentence behind each arc."""
 
     @staticmethod
     def from_sentence(sentence: str | Sequence[str]) -> StringAutomaton:
@@ -42,41 +47,77 @@ class StringAutomaton:
         if not all(words):
             raise VandaError("a word of the input is empty")
         positions = np.arange(len(words) + 2)
-        arcs = np.zeros(len(words), ARC)
-        arcs["source"], arcs["target"] = positions[:-2], positions[1:-1]
+        arcs = np.empty(len(words), ARC)
+        arcs["source"], arcs["target"], arcs["copyable"] = positions[:-2], positions[1:-1], True
         positions[-1] = len(words)
-        final_scores = np.full(len(words) + 1, -math.inf)
-        final_scores[-1] = 0.0
-        return StringAutomaton(words, arcs, positions, final_scores, is_sentence=True)
+        return StringAutomaton(words, arcs, positions, {len(words): {}})
 
     @staticmethod
-    def from_arcs(arcs: Iterable[tuple[int, str, float, int]], finals: Mapping[int, float]) -> StringAutomaton:
-        """Build an automaton, cyclic or not, from (source, word, score, target) arcs and final scores."""
+    def from_arcs(
+        arcs: Iterable[tuple[int, str, float | Values, int]], finals: Mapping[int, float | Values]
+    ) -> StringAutomaton:
+        """Build an automaton, cyclic or not, from (source, word, features, target) arcs and final states.
+
+        Features are a mapping from names to values, or a plain score.
+        """
         ordered = sorted(arcs, key=lambda arc: arc[0])
         states = [0, *finals, *(arc[0] for arc in ordered), *(arc[3] for arc in ordered)]
-        if max(states) > limits.INPUT_WORDS:
-            raise LimitError(f"the input has a state {max(states):,}; the limit is {limits.INPUT_WORDS:,}")
+        if max(states) > limits.INPUT_STATES:
+            raise LimitError(f"the input has a state {max(states):,}; the limit is {limits.INPUT_STATES:,}")
         if min(states) < 0:
             raise VandaError("the states of an automaton are numbered from 0")
         if not all(arc[1] for arc in ordered):
             raise VandaError("an arc has no word; remove epsilon arcs first")
-        if not all(map(math.isfinite, [*finals.values(), *(arc[2] for arc in ordered)])):
-            raise VandaError("the scores of an automaton must be finite")
-        table = np.array([(source, target, score) for source, _, score, target in ordered], ARC)
-        final_scores = np.full(max(states) + 1, -math.inf)
-        final_scores[list(finals)] = list(finals.values())
-        first_arcs = offsets_of(np.bincount(table["source"], minlength=len(final_scores)))
-        return StringAutomaton([arc[1] for arc in ordered], table, first_arcs, final_scores)
+        table = np.array([(source, target, True) for source, _, _, target in ordered], ARC)
+        return StringAutomaton(
+            [arc[1] for arc in ordered],
+            table,
+            offsets_of(np.bincount(table["source"], minlength=max(states) + 1)),
+            {state: _named(values) for state, values in finals.items()},
+            [_named(arc[2]) for arc in ordered],
+        )
+
+    def scores(self, weights: Values) -> tuple[Array, Array]:
+        """Return the score of each arc, and the final score of each state, which is -inf if it is not final."""
+
+        def score(values: Values) -> float:
+            return sum(value * weights.get(name, name == INPUT_SCORE) for name, value in values.items())
+
+        final_scores = np.full(len(self.first_arcs) - 1, -math.inf)
+        for state, values in self.finals.items():
+            final_scores[state] = score(values)
+        arc_scores = (
+            np.zeros(len(self.arcs)) if self.features is None else np.array([*map(score, self.features)], float)
+        )
+        return arc_scores, final_scores
 
     def within(self, span: int) -> Array:
         """Return the matrix that says whether at most `span` arcs lead from one state to another."""
-        import networkx as nx
-
-        graph: nx.DiGraph[int] = nx.DiGraph(self.arcs[["source", "target"]].tolist())
-        close = np.eye(len(self.final_scores), dtype=bool)
-        for source, distances in nx.all_pairs_shortest_path_length(graph, cutoff=span):
-            close[source, list(distances)] = True
+        count = len(self.first_arcs) - 1
+        close = np.zeros((count, count), bool)
+        _search_breadth_first(self.arcs, self.first_arcs, span, close, np.empty((count, 2), np.int64))
         return close
+
+
+def _named(values: float | Values) -> Values:
+    named = values if isinstance(values, Mapping) else {INPUT_SCORE: values}
+    if not all(map(math.isfinite, named.values())):
+        raise VandaError("the scores of an automaton must be finite")
+    return named
+
+
+@kernel
+def _search_breadth_first(arcs: Array, first_arcs: Array, span: int, close: Array, queue: Array) -> None:
+    for start in range(len(close)):
+        close[start, start], queue[0, 0], queue[0, 1] = True, start, 0
+        done, queued = 0, 1
+        while done < queued and queue[done, 1] < span:
+            for arc in range(first_arcs[queue[done, 0]], first_arcs[queue[done, 0] + 1]):
+                if not close[start, arcs[arc].target]:
+                    close[start, arcs[arc].target] = True
+                    queue[queued, 0], queue[queued, 1] = arcs[arc].target, queue[done, 1] + 1
+                    queued += 1
+            done += 1
 
 
 Input = str | Sequence[str] | StringAutomaton

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from vanda_py.core.arrays import NONE, Array
-from vanda_py.core.automaton import INPUT_SCORE
-from vanda_py.core.forest import Forest
+import numpy as np
+
+from vanda_py.core.arrays import NONE, Array, Ragged, offsets_of
+from vanda_py.core.forest import STEP, Forest
 from vanda_py.core.grammar import Rule
+from vanda_py.core.readout import Origin
 from vanda_py.core.terms import Term, fold
 from vanda_py.core.vocabulary import ANY_WORD
 
@@ -30,22 +32,20 @@ class Derivation:
     def __init__(self, forest: Forest, steps: Array, score: float) -> None:
         self.score = score
         """The dot product of `features` with their weights."""
-        # Only what this derivation needs is kept, so that the forest's edges can be freed.
-        self._grammar, self._input, self._source = forest.grammar, forest.input, forest.source
-        self._scorers, self._matches, self._steps = forest.scorers, forest.matches, steps
+        self.origin, self.steps = Origin.of(forest), steps
 
     @cached_property
     def _nodes(self) -> list[_Node]:
-        words, arcs = self._input.words, self._matches["arc"][self._steps["match"]].tolist()
+        words, arcs = self.origin.input.words, self.origin.matches["arc"][self.steps["match"]].tolist()
         nodes = [
             _Node(rule, rank, words[arc] if arc != NONE else ANY_WORD)
-            for (rule, rank, _), arc in zip(self._steps.tolist(), arcs, strict=True)
+            for (rule, rank, _), arc in zip(self.steps.tolist(), arcs, strict=True)
         ][1:]
-        return self._unbinarized(nodes) if self._grammar.binarization else nodes
+        return self._unbinarized(nodes) if self.origin.grammar.binarization else nodes
 
     def _unbinarized(self, pieces: list[_Node]) -> list[_Node]:
-        assert self._grammar.binarization is not None
-        _, origins, slots = self._grammar.binarization
+        assert self.origin.grammar.binarization is not None
+        _, origins, slots = self.origin.grammar.binarization
 
         # A piece gives the (slot, subtree) pairs that it gathers; a top piece gives its own subtree.
         def gather(piece: _Node, parts: list[Any]) -> Any:
@@ -72,35 +72,26 @@ class Derivation:
 
         The default is the first interpretation other than the input's.
         """
-        grammar = self._grammar.original
-        evaluate = grammar.interpretation(on or grammar.other_than(self._source)).evaluate
+        grammar = self.origin.grammar.original
+        evaluate = grammar.interpretation(on or grammar.other_than(self.origin.source)).evaluate
         return self._fold(lambda node, children: evaluate(node.rule, children, node.word))
 
     @property
     def tree(self) -> Term:
         """The derivation tree, over rule labels."""
-        label = self._grammar.original.label
+        label = self.origin.grammar.original.label
         return self._fold(lambda node, children: Term(label(node.rule), children))
 
     @property
     def rules(self) -> list[Rule]:
         """The rules, in preorder."""
-        return [self._grammar.original.rule(node.rule) for node in self._nodes]
+        return [self.origin.grammar.original.rule(node.rule) for node in self._nodes]
 
     @cached_property
     def features(self) -> dict[str, float]:
         """The value of each feature: those of the rules, of the input and of every output product."""
-        grammar = self._grammar.original
-        names = grammar.feature_names.names
-        fired = [(names[name], value) for n in self._nodes for name, value in grammar.features.row(n.rule)]
-        if not self._input.is_sentence:
-            fired.append((INPUT_SCORE, float(self._matches["score"][self._steps["match"]].sum())))
-        for scorer in self._scorers:
-            fired += scorer.values(self._steps, self._matches)
-        totals: dict[str, float] = {}
-        for name, value in fired:
-            totals[name] = totals.get(name, 0.0) + value
-        return totals
+        names, values = self.origin.features(steps_of([self]))
+        return dict(zip(names, values[0].tolist(), strict=True))
 
     def alignment(self, source: str | None = None, target: str | None = None) -> list[tuple[int, int]]:
         """Return the sorted links between word positions in the yields of two interpretations.
@@ -108,8 +99,8 @@ class Derivation:
         The defaults are the input's interpretation and that of `value`. A rule without links of
         its own links each of its source words to each of its target words.
         """
-        grammar = self._grammar.original
-        source = source or self._source
+        grammar = self.origin.grammar.original
+        source = source or self.origin.source
         target = target or grammar.other_than(source)
         sources, targets = self._positions(source), self._positions(target)
         linked = list(grammar.interpretations)[:2]
@@ -124,11 +115,14 @@ class Derivation:
                 pairs = [pair[::-1] for pair in pairs]
             for here, there in pairs:
                 links.update((i, j) for i in own_sources.get(here, ()) for j in own_targets.get(there, ()))
+        if self.origin.input.positions is not None and source == self.origin.source != target:
+            positions = sorted(self.origin.input.positions[arc] for arc in self.origin.arcs(self.steps).values)
+            links = {(positions[i], j) for i, j in links}
         return sorted(links)
 
     def _positions(self, on: str) -> list[dict[int, list[int]]]:
         """For each node, where each word of its image ends up in the yield of the whole."""
-        yields = self._grammar.original.interpretation(on).yields
+        yields = self.origin.grammar.original.interpretation(on).yields
         children: list[list[int]] = [[] for _ in self._nodes]
 
         def remember(index: int, below: list[int]) -> int:
@@ -150,6 +144,12 @@ class Derivation:
 
     def __repr__(self) -> str:
         return f"<Derivation {str(self.value())!r}, score {self.score:.6g}>"
+
+
+def steps_of(derivations: Sequence[Derivation]) -> Ragged:
+    """Pack derivations of one forest for the methods of their `origin`."""
+    steps = np.frombuffer(bytearray().join(derivation.steps.tobytes() for derivation in derivations), STEP)
+    return Ragged(offsets_of(np.array([len(derivation.steps) for derivation in derivations])), steps)
 
 
 def _rank(node: _Node) -> int:

@@ -29,6 +29,7 @@ MATCH = record(
     start=np.int32,  # The input states between which the edge's rule applies.
     stop=np.int32,
     words=np.int32,  # How many input words the rule itself reads.
+    first_read=np.int32,  # Where the arcs of those words start in `Forest.read_arcs`.
     arc=np.int32,  # The arc that its wildcard reads, or NONE.
     score=np.float64,  # The sum over the arcs that it reads.
 )
@@ -64,8 +65,8 @@ class Graph(NamedTuple):
 class Scorer(Protocol):
     """Features that an output product has applied to a forest."""
 
-    def values(self, steps: Array, matches: Array) -> list[tuple[str, float]]:
-        """Return each feature's name and its value on one derivation."""
+    def values(self, steps: Array, matches: Array) -> tuple[list[str], Array]:
+        """Return the features' names, and a row of values for each derivation among the steps."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,6 +83,7 @@ class Forest:
     rule_list: RuleList
     graph: Graph
     matches: Array
+    read_arcs: Array
     scorers: tuple[Scorer, ...] = ()
 
     @property

@@ -1,7 +1,13 @@
 """Limits past which an input is refused with a `LimitError`. docs/limits.md explains them."""
 
 INPUT_WORDS = 5_000
-"""Words in a sentence; an input automaton may have one state more."""
+"""Words in a sentence."""
+
+INPUT_STATES = 20_000
+"""The highest state of an input automaton."""
+
+PAIR_WORDS = 250
+"""Words on one side of a training pair. Longer pairs get no links and yield no rules."""
 
 CHART_SIZE = 1 << 24
 """Items, and ways to derive them, in the Earley chart of one input."""

@@ -14,7 +14,6 @@ from vanda_py.core.errors import VandaError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_AHEAD_PER_JOB = 32
 _VALUE, _ERROR, _END = range(3)
 
 
@@ -24,11 +23,11 @@ def available_cores() -> int:
 
 
 def map_in_order(
-    function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None
+    function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None, *, ahead: int = 32
 ) -> Iterator[Result]:
     """Yield `function(item)` for each item, as soon as it and all before it are done.
 
-    Unlike `Executor.map`, this reads only a bounded way ahead and never waits for the next item
+    Unlike `Executor.map`, this reads only `ahead` items a job ahead and never waits for the next item
     before giving a result, so it serves endless and interactive input. `jobs` defaults to all cores.
     """
     jobs = available_cores() if jobs is None else jobs
@@ -57,7 +56,7 @@ def map_in_order(
             except BaseException as error:  # The consumer raises it in its turn.
                 finished.put((number, _ERROR, error))
 
-    for _ in range(_AHEAD_PER_JOB * jobs):
+    for _ in range(ahead * jobs + 1):
         tickets.put(True)
     for _ in range(jobs):
         threading.Thread(target=work, daemon=True).start()

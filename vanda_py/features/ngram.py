@@ -7,7 +7,7 @@ word sees. Left words are scored at once as if nothing preceded them, and correc
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -98,9 +98,9 @@ class NgramModel(CompiledFeature):
 
     binarizable = guesses = True
 
-    def __init__(self, words: Vocabulary[str], tables: NgramTables, name: str = "LanguageModel") -> None:
+    def __init__(self, words: Vocabulary[str], tables: NgramTables, name: str = "LanguageModel", classes: Mapping[str, str] | None = None) -> None:
         self.name = name
-        self.words = words
+        self.words, self.classes = words, classes
         self.tables: NgramTables = tables
         self._unknown = words.ids[UNKNOWN_WORD]
         # Context can make a rare word certain, and help the words after it.
@@ -115,7 +115,13 @@ class NgramModel(CompiledFeature):
         return isinstance(word, str) and self.encode(word) != self._unknown
 
     def encode(self, word: str) -> int:
+        if self.classes is not None:
+            word = self.classes.get(word) or self.classes.get(UNKNOWN_WORD, UNKNOWN_WORD)
         return self.words.ids.get(word, self._unknown)
+
+    def over_classes(self, classes: Mapping[str, str], name: str = "ClassModel") -> NgramModel:
+        """Return this model of class names as one of words. Other words get the class of `<unk>`."""
+        return NgramModel(self.words, self.tables, name, classes)
 
     def unknown_word_count(self) -> UnknownWordCount:
         """Return the feature that counts the words that this model scores as `<unk>`."""
@@ -124,7 +130,7 @@ class NgramModel(CompiledFeature):
     def score(self, sentence: str | Sequence[str]) -> float:
         """Return the log10 probability of a sentence."""
         words = tokenize(sentence) if isinstance(sentence, str) else sentence
-        codes = np.array([self.encode(word) for word in (BEGIN_WORD, *words, END_WORD)], np.int64)
+        codes = np.array([self.tables.header[BEGIN], *map(self.encode, words), self.tables.header[END]], np.int64)
         return _score(self.tables.contexts, self.tables.transitions, codes)
 
     def scratch(self) -> tuple[Array, ...]:

@@ -58,6 +58,22 @@ def build_tables(orders: Sequence[Ngrams], begin: int, end: int) -> NgramTables:
     return tables
 
 
+def list_ngrams(tables: NgramTables) -> list[Ngrams]:
+    """Undo `build_tables`."""
+    contexts, order = tables.contexts, int(tables.header[ORDER])
+    spellings = tables.spellings.reshape(len(contexts), -1)
+    orders = []
+    for length in range(1, spellings.shape[1] + 1):
+        own = contexts["length"] == length
+        orders.append(Ngrams(spellings[own, :length], contexts["last"][own], contexts["backoff"][own]))
+    if order > 1:
+        longest = tables.transitions[contexts["length"][tables.transitions["key"] >> 32] == order - 1]
+        longest = longest.take(np.argsort(longest["key"]))
+        words = np.column_stack([spellings[longest["key"] >> 32], longest["key"] & 0xFFFFFFFF])
+        orders.append(Ngrams(words, longest["probability"], np.zeros(len(words))))
+    return orders
+
+
 def _try_to_build(orders: Sequence[Ngrams], begin: int, end: int) -> NgramTables | None:
     """Return None if an n-gram's prefix or suffix is absent."""
     width = max(1, len(orders) - 1)

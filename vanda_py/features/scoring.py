@@ -10,6 +10,7 @@ import numpy as np
 
 from vanda_py.core.arrays import NONE, Array, record
 from vanda_py.core.errors import VandaError
+from vanda_py.core.forest import GOAL_RULE
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.jit import inline, kernel
 from vanda_py.core.machine import address_of, call_at, int64
@@ -134,22 +135,23 @@ class BoundScoring:
         names = ", ".join(feature.name for _, feature in self._scoring.terms)
         raise VandaError(f"a feature gave a score that is not finite (one of {names})")
 
-    def values(self, steps: Array, matches: Array) -> list[tuple[str, float]]:
-        """Run the features over one derivation again, this time keeping their values apart."""
-        terms = self._scoring.terms
-        totals, states = np.zeros(len(terms)), np.empty(len(steps), np.int64)
-        _replay(self.machine(), steps, matches, self._hidden(steps), states, totals)
+    def values(self, steps: Array, matches: Array) -> tuple[list[str], Array]:
+        """Run the features over some derivations again, this time keeping their values apart."""
+        names = [feature.name for _, feature in self._scoring.terms]
+        totals = np.zeros((np.count_nonzero(steps["rule"] == GOAL_RULE), len(names)))
+        _replay(self.machine(), steps, matches, self._hidden(steps), np.empty(len(steps), np.int64), totals)
         if not np.isfinite(totals).all():
             self.fail()
-        return [(feature.name, total) for (_, feature), total in zip(terms, totals.tolist(), strict=True)]
+        return names, totals
 
     def _hidden(self, steps: Array) -> Array:
         """Mark the steps that an ancestor's image drops."""
         scoring, hidden = self._scoring, np.zeros(len(steps), bool)
         if len(scoring.grammar.nonlinear(scoring.on)[0]):
-            pending = [False]
-            for index, (rule, rank, _) in enumerate(steps.tolist()[1:], 1):
-                hidden[index], image = pending.pop(), scoring.yields.row(rule)
+            pending: list[bool] = []
+            for index, (rule, rank, _) in enumerate(steps.tolist()):
+                image = [~0] if rule == GOAL_RULE else scoring.yields.row(rule)
+                hidden[index] = rule != GOAL_RULE and pending.pop()
                 pending += [hidden[index] or ~child not in image for child in reversed(range(rank))]
         return hidden
 
@@ -184,8 +186,8 @@ def step_feature(machine: Machine, feature: int, arc: int, hidden: bool) -> floa
 
 @kernel
 def _replay(machine: Machine, steps: Array, matches: Array, hidden: Array, states: Array, totals: Array) -> None:
-    for feature in range(len(totals)):
-        depth = 0
+    for feature in range(totals.shape[1]):
+        depth, row = 0, len(totals) - 1
         for index in range(len(steps) - 1, -1, -1):
             step = steps[index]
             for child in range(step.rank):
@@ -193,6 +195,7 @@ def _replay(machine: Machine, steps: Array, matches: Array, hidden: Array, state
                 machine.children[child] = states[depth]
             place(machine, int64(step.rule), int64(step.rank), matches[step.match], False)
             if step.rule >= 0 or feature < machine.stateful:
-                totals[feature] += step_feature(machine, feature, int64(matches[step.match].arc), hidden[index])
+                totals[row, feature] += step_feature(machine, feature, int64(matches[step.match].arc), hidden[index])
             states[depth] = machine.call[0].state if feature < machine.stateful else 0
             depth += 1
+            row -= step.rule == GOAL_RULE

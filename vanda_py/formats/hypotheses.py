@@ -3,34 +3,44 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
 
-from vanda_py.core.derivation import Derivation
+from vanda_py.core.derivation import Derivation, steps_of
+
+Output = Callable[[Derivation], object]
 
 
-def _fired(derivation: Derivation) -> dict[str, float]:
-    return {name: value for name, value in derivation.features.items() if value}
+def _with_features(derivations: Iterable[Derivation]) -> Iterator[tuple[Derivation, dict[str, float]]]:
+    """Pair derivations with their nonzero features, computing those of one forest together."""
+    for _, group in groupby(derivations, lambda each: (id(each.origin.matches), each.origin.scorers)):
+        run = list(group)
+        names, table = run[0].origin.features(steps_of(run))
+        for derivation, values in zip(run, table.tolist(), strict=True):
+            yield derivation, {name: value for name, value in zip(names, values, strict=True) if value}
 
 
-def format_k_best(number: int, derivations: Iterable[Derivation], on: str | None = None) -> str:
+def format_k_best(number: int, derivations: Iterable[Derivation], output: Output = Derivation.value) -> str:
     """Return one line `id ||| output ||| features ||| score` a derivation, without a final line end."""
     lines = []
-    for derivation in derivations:
-        features = " ".join(f"{name}={value:.8g}" for name, value in _fired(derivation).items())
-        lines.append(f"{number} ||| {derivation.value(on)} ||| {features} ||| {derivation.score + 0.0:.8g}")
+    for derivation, features in _with_features(derivations):
+        values = " ".join(f"{name}={value:.8g}" for name, value in features.items())
+        lines.append(f"{number} ||| {output(derivation)} ||| {values} ||| {derivation.score + 0.0:.8g}")
     return "\n".join(lines)
 
 
-def format_json(number: int, derivations: Iterable[Derivation], on: str | None = None) -> str:
-    """Return the hypotheses for one input as a JSON object on one line."""
+def format_json(
+    number: int, derivations: Iterable[Derivation], output: Output = Derivation.value, on: str | None = None
+) -> str:
+    """Return the hypotheses for one input as a JSON object on one line. Alignments lead to `on`."""
     hypotheses = [
         {
-            "output": str(derivation.value(on)),
+            "output": str(output(derivation)),
             "score": derivation.score,
-            "features": _fired(derivation),
+            "features": features,
             "derivation": str(derivation.tree),
             "alignment": derivation.alignment(target=on),
         }
-        for derivation in derivations
+        for derivation, features in _with_features(derivations)
     ]
     return json.dumps({"id": number, "hypotheses": hypotheses}, ensure_ascii=False)

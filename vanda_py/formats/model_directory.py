@@ -24,6 +24,7 @@ from vanda_py.features.ngram_tables import CONTEXT, TRANSITION, NgramTables
 from vanda_py.formats.archive import Archive, checksum, write_archive
 from vanda_py.formats.text import PathLike, read_text, temporary_sibling, write_atomically
 from vanda_py.products.trie import TRIE_NODE, Trie, trie_of
+from vanda_py.text.processing import TextProcessing
 
 FORMAT, VERSION = "vanda-py model", 1
 MANIFEST = "model.json"
@@ -42,6 +43,7 @@ class Contents(NamedTuple):
     pop_limit: int | None
     beam: float | None
     max_span: int | None
+    text: TextProcessing
 
 
 def _is_limit(value: Any) -> bool:
@@ -76,7 +78,7 @@ def check_destination(directory: PathLike, overwrite: bool) -> None:
 def write_model_directory(contents: Contents, directory: PathLike, overwrite: bool = False) -> None:
     """Write a model. An earlier one stays whole until the new one is, and other files are left alone."""
     check_destination(directory, overwrite)
-    grammar, language_models, *settings = contents
+    grammar, language_models, *settings, text = contents
     trie = trie_of(grammar, contents.source)
     tree = {
         "grammar": _grammar_tree(grammar),
@@ -88,7 +90,8 @@ def write_model_directory(contents: Contents, directory: PathLike, overwrite: bo
             "root_count": trie.root_count,
             "depth": trie.depth,
         },
-        "language_models": [{"name": m.name, "words": m.words.names, "tables": m.tables} for m in language_models],
+        "text": text.to_json(),
+        "language_models": [{"name": m.name, "words": m.words.names, "tables": m.tables, "classes": m.classes and dict(m.classes)} for m in language_models],
     }
     target = Path(directory).resolve()
     staging = temporary_sibling(target / "new" if target.exists() else target)
@@ -99,7 +102,7 @@ def write_model_directory(contents: Contents, directory: PathLike, overwrite: bo
         manifest = {
             "format": FORMAT,
             "version": VERSION,
-            **dict(zip(Contents._fields[2:], settings, strict=True)),
+            **dict(zip(Contents._fields[2:-1], settings, strict=True)),
         }
         manifest |= {"archive": archive.name, "archive_bytes": archive.stat().st_size}
         with write_atomically(staging / MANIFEST) as file:
@@ -167,10 +170,12 @@ def read_model_directory(directory: PathLike) -> Contents:
             Vocabulary(model["words"]),
             NgramTables(*map(archive.array, model["tables"], _NGRAM_TYPES)),
             model["name"],
+            model["classes"],
         )
         for model in archive.tree["language_models"]
     ]
-    return Contents(grammar, models, *(manifest[name] for name in Contents._fields[2:]))
+    settings = {name: manifest[name] for name in Contents._fields[2:-1]}
+    return Contents(grammar, models, text=TextProcessing.from_json(archive.tree["text"]), **settings)
 
 
 def _grammar_tree(grammar: Grammar) -> dict[str, Any]:

@@ -7,17 +7,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
 import numpy as np
 
-from vanda_py.algebras.strings import WideStringAlgebra
 from vanda_py.core.arrays import NONE, Array, Ragged, offsets_of, ranges
 from vanda_py.core.errors import warn
 from vanda_py.core.grammar import FEATURE, LINK, Grammar
-from vanda_py.core.hiero import GLUE_RULES, GOAL, PASS_THROUGH_RULE, SOURCE, TARGET
-from vanda_py.core.interpretation import Interpretation, new_symbols
+from vanda_py.core.interpretation import new_symbols
 from vanda_py.core.vocabulary import Vocabulary
+from vanda_py.formats import corpus
+from vanda_py.formats.hiero import GOAL, Table
 from vanda_py.formats.text import PathLike, parse_numbers
 from vanda_py.formats.tokens import TokenBlock, read_tokens
 
@@ -28,21 +27,10 @@ SOURCE_CHILD = re.compile(r"\[([^\[\],]+)(?:,([0-9]{1,9}))?\]")
 TARGET_CHILD = re.compile(r"\[(?:([^\[\],]+),)?([1-9][0-9]{0,8})\]")
 # A separator that touches a word, or a nonterminal as Moses writes it.
 SUSPECT = re.compile(r"^\|\|\|[^|]|[^|]\|\|\|$|^\[[A-Z][^\[\]]*\]\[[A-Z][^\[\]]*\]$")
-_LINK = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _MOSES = "this looks like a rule of Moses; only cdec's format is read"
 
 # A token of either side: a word has only `word`; a child has `state`, `index` or both.
 _TOKEN = np.dtype([("word", np.int32), ("state", np.int32), ("index", np.int32)])
-
-
-class _Rules(NamedTuple):
-    heads: Array
-    line_numbers: Array
-    children: Ragged
-    sources: Ragged
-    targets: Ragged
-    features: Ragged
-    links: Ragged
 
 
 def read_rule_tables(
@@ -59,7 +47,7 @@ def read_rule_tables(
     reader, lines_before = _Reader(), 0
     nothing = Ragged.from_rows([])
     parts = [
-        _Rules(
+        Table(
             nothing.values,
             nothing.values,
             nothing,
@@ -73,31 +61,15 @@ def read_rule_tables(
         parts_before = len(parts)
         for block in read_tokens(path):
             rules = reader.read(block)
-            parts.append(rules._replace(line_numbers=(rules.line_numbers + lines_before).astype(np.int32)))
+            parts.append(rules._replace(numbers=(rules.numbers + lines_before).astype(np.int32)))
         if len(parts) == parts_before:
             warn(f"{path} has no rules")
-        lines_before = int(parts[-1].line_numbers.max(initial=0))
-    heads, line_numbers, *columns = zip(*parts, strict=True)
+        lines_before = int(parts[-1].numbers.max(initial=0))
+    heads, numbers, *columns = zip(*parts, strict=True)
     del parts
-    children, sources, targets, features, links = (Ragged.stack(columns.pop(0)) for _ in range(5))
-    grammar = Grammar(
-        states=reader.states,
-        finals=(0,),
-        heads=np.concatenate(heads),
-        children=children,
-        label_names=Vocabulary(),
-        labels=-np.concatenate(line_numbers),
-        glue=np.zeros(children.size, bool),
-        feature_names=reader.features,
-        features=features,
-        links=links,
-        interpretations={
-            SOURCE: Interpretation(WideStringAlgebra(), reader.source_symbols, sources),
-            TARGET: Interpretation(WideStringAlgebra(), reader.target_symbols, targets),
-        },
-        weights=dict(weights or {}),
-    )
-    return grammar.extended([*GLUE_RULES * glue, *[PASS_THROUGH_RULE] * pass_through])
+    table = Table(np.concatenate(heads), np.concatenate(numbers), *(Ragged.stack(columns.pop(0)) for _ in range(5)))
+    symbols = reader.source_symbols, reader.target_symbols
+    return table.grammar(reader.states, reader.features, symbols, weights or {}, glue, pass_through)
 
 
 def _split_fields(block: TokenBlock) -> list[Ragged]:
@@ -129,7 +101,7 @@ class _Reader:
         self.features: Vocabulary[str] = Vocabulary()
         self.source_symbols, self.target_symbols = new_symbols(), new_symbols()
 
-    def read(self, block: TokenBlock) -> _Rules:
+    def read(self, block: TokenBlock) -> Table:
         head, source, target, features, links, separators = _split_fields(block)
         heads = block.convert(block.lines.values[block.lines.offsets[:-1]], self._head)
         wrong = (heads == NONE) | (head.lengths != 1)
@@ -140,12 +112,12 @@ class _Reader:
         block.refuse(separators.lengths >= _FIELDS, f"a rule has at most {_FIELDS} fields")
         children, sources = self._read_source(block, source)
         targets = self._read_target(block, target, children)
-        return _Rules(
+        return Table(
             heads,
             block.line_numbers,
             children,
-            _as_terms(sources, self.source_symbols),
-            _as_terms(targets, self.target_symbols),
+            sources,
+            targets,
             self._read_features(block, features),
             _read_links(block, links, source.lengths, target.lengths),
         )
@@ -235,20 +207,9 @@ class _Reader:
         return features
 
 
-def _as_terms(yields: Ragged, symbols: Vocabulary[tuple[str, int]]) -> Ragged:
-    """Put each yield under the concatenation of its length. A single symbol needs none."""
-    lengths = yields.lengths
-    operations = np.zeros(lengths.max() + 1, np.int32)
-    for length in np.flatnonzero(np.bincount(lengths)).tolist():
-        if length != 1:
-            operations[length] = symbols.add((f"conc{length}" if length else "", length))
-    values = np.insert(yields.values, yields.offsets[:-1][lengths != 1], operations[lengths[lengths != 1]])
-    return Ragged(offsets_of(lengths + (lengths != 1)), values)
-
-
 def _read_links(block: TokenBlock, field: Ragged, source_lengths: Array, target_lengths: Array) -> Ragged:
     def parse(text: str) -> tuple[int, int]:
-        match = _LINK.fullmatch(text)
+        match = corpus.LINK.fullmatch(text)
         return (int(match[1]), int(match[2])) if match else (NONE, NONE)
 
     links, lines = block.convert(field.values, parse, LINK), field.owners

@@ -6,8 +6,8 @@ import re
 
 from vanda_py.core.errors import GrammarError
 from vanda_py.core.grammar import Grammar
-from vanda_py.core.hiero import GLUE_RULES, GOAL, PASS_THROUGH_RULE
 from vanda_py.core.vocabulary import ANY_WORD
+from vanda_py.formats.hiero import GLUE_RULES, GOAL, PASS_THROUGH_RULE
 from vanda_py.formats.rule_table import SEPARATOR, SOURCE_CHILD, SUSPECT, TARGET_CHILD
 from vanda_py.formats.text import PathLike, write_atomically
 

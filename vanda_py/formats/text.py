@@ -43,14 +43,22 @@ def parse_numbers(texts: Sequence[str]) -> Array:
     return np.concatenate([parse_numbers(texts[: len(texts) // 2]), parse_numbers(texts[len(texts) // 2 :])])
 
 
+@contextlib.contextmanager
+def _opened(path: PathLike, mode: str, **options: str) -> Iterator[Any]:
+    try:
+        with _OPENERS.get(Path(path).suffix.lower(), open)(path, mode, **options) as file:
+            yield file
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        raise FormatError(f"cannot be read: {getattr(error, 'strerror', None) or error}", path) from None
+
+
 def read_blocks(path: PathLike, refuse: tuple[str, str] | None = None) -> Iterator[tuple[bytes, range]]:
     """Yield a file as blocks of whole lines that end in LF, each with the numbers of its lines.
 
     `refuse` gives the opening of a binary format that users mistake for this one, and what to tell them.
     """
-    opener, line = _OPENERS.get(Path(path).suffix.lower(), open), 1
-    try:
-        with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
+    line = 1
+    with _opened(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
             while text := file.read(_BLOCK_CHARACTERS):
                 if refuse and line == 1 and text.startswith(refuse[0]):
                     raise FormatError(refuse[1], path)
@@ -67,8 +75,6 @@ def read_blocks(path: PathLike, refuse: tuple[str, str] | None = None) -> Iterat
                 lines = range(line, line + np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
                 yield block, lines
                 line = lines.stop
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise FormatError(f"cannot be read: {getattr(error, 'strerror', None) or error}", path) from None
 
 
 def read_text(path: PathLike) -> str:
@@ -95,6 +101,17 @@ def read_input_lines(stream: IO[bytes]) -> Iterator[str | VandaError]:
         yield (
             VandaError("a carriage return stands inside the line; end lines with LF or CRLF") if "\r" in line else line
         )
+
+
+def read_lines(path: PathLike) -> list[str]:
+    """Return the lines of a file whose lines pair up with those of another."""
+    lines = []
+    with _opened(path, "rb") as file:
+        for number, line in enumerate(read_input_lines(file), 1):
+            if not isinstance(line, str):
+                raise FormatError(str(line), path, number)
+            lines.append(line)
+    return lines
 
 
 def temporary_sibling(path: Path) -> Path:

@@ -62,14 +62,15 @@ class TokenBlock:
 def read_tokens(path: PathLike, refuse: tuple[str, str] | None = None) -> Iterator[TokenBlock]:
     """Yield a file block by block. Only spaces and tabs separate tokens."""
     for block, numbers in read_blocks(path, refuse):
-        types, lines = _split(block, len(numbers))
+        types, lines = split_tokens(block, len(numbers))
         filled = np.flatnonzero(lines.lengths)
         if len(filled):
             offsets = np.append(lines.offsets[filled], lines.offsets[-1])
             yield TokenBlock(path, types, Ragged(offsets, lines.values), filled + numbers.start)
 
 
-def _split(block: bytes, line_count: int) -> tuple[list[str], Ragged]:
+def split_tokens(block: bytes, line_count: int) -> tuple[list[str], Ragged]:
+    """Return the distinct tokens of lines that end in LF, and each line as indices into those."""
     text = np.frombuffer(block, np.uint8)
     tokens, offsets = np.empty(len(text) // 2, np.int32), np.zeros(line_count + 1, np.int64)
     spellings = np.empty(len(text), np.uint8)

@@ -49,6 +49,7 @@ class _Unpacked(NamedTuple):
     tails: Array
     matches: Array
     queue: Array
+    read_arcs: Array
 
 
 _CHARTS = Scratch(
@@ -60,7 +61,7 @@ _UNPACKED = Scratch(
         np.empty(size, EDGE),
         np.empty(2 * size, np.int32),
         np.empty(size, MATCH),
-        np.empty(2 * size + 1, np.int32),
+        np.empty(2 * size + 1, np.int32), np.empty(2 * size, np.int32),
     ),
     1 << 13,
 )
@@ -82,39 +83,32 @@ def input_product(grammar: Grammar, input: Input, on: str | None = None, *, max_
     known = grammar.interpretations[on].words.ids
     words = np.array([known.get(word, NONE) for word in automaton.words], np.int32)
     finals = np.array(grammar.finals, np.int32)
-    within = _BY_POSITION if automaton.is_sentence or max_span is None else automaton.within(max_span)
-    span = min(max_span or limits.INPUT_WORDS, limits.INPUT_WORDS)
+    span, scores = min(max_span or limits.INPUT_STATES, limits.INPUT_STATES), automaton.scores(grammar.weights)
+    within = _BY_POSITION if automaton.features is None or max_span is None else automaton.within(span)
 
-    def parse(chart: _Chart) -> tuple[Graph, Array] | None:
+    def parse(chart: _Chart) -> tuple[Graph, Array, Array] | None:
         _recognize(trie.nodes, finals, automaton.arcs, automaton.first_arcs, words, span, within, *chart)
         if chart.counts[_FULL]:
             return None
 
-        def unpack(space: _Unpacked) -> tuple[Graph, Array] | None:
+        def unpack(space: _Unpacked) -> tuple[Graph, Array, Array] | None:
             path = np.empty(trie.depth + 1, np.int32)
-            edge_count, tail_count, node_count = _unpack(
+            edge_count, tail_count, node_count, arc_count = _unpack(
                 *(trie.nodes, trie.root_count, trie.rule_list.scores, len(finals)),
-                *(
-                    automaton.arcs,
-                    automaton.final_scores,
-                    chart.items[: chart.counts[_ITEMS]],
-                    chart.links,
-                    path,
-                    *space,
-                ),
+                *(*scores, chart.items[: chart.counts[_ITEMS]], chart.links, path, *space),
             )
             if edge_count == OUT_OF_SPACE:
                 return None
             edges, tails = space.edges[:edge_count], space.tails[:tail_count]
             graph = sort_graph(edges, tails, node_count, 0) if edge_count else _EMPTY
-            return graph, copy_records(space.matches[:edge_count])
+            return graph, copy_records(space.matches[:edge_count]), space.read_arcs[:arc_count].copy()
 
         refusal = "the forest has more than {limit:,} edges; binarize the grammar or set a span limit"
         return _UNPACKED.run(unpack, limit=limits.FOREST_EDGES, refusal=refusal)  # type: ignore[no-any-return]
 
     refusal = "the chart has more than {limit:,} entries; shorten the input or set a span limit"
-    graph, matches = _CHARTS.run(parse, limit=limits.CHART_SIZE, refusal=refusal)
-    return Forest(grammar, automaton, on, trie.rule_list, graph, matches)
+    graph, matches, read_arcs = _CHARTS.run(parse, limit=limits.CHART_SIZE, refusal=refusal)
+    return Forest(grammar, automaton, on, trie.rule_list, graph, matches, read_arcs)
 
 
 def prepare_input(grammar: Grammar, on: str) -> Trie:
@@ -219,7 +213,7 @@ def _recognize(
                     _advance(chart, rules, index, following, int64(items[answer].stop), answer)
                     answer = int64(items[answer].next)
             for arc in range(first_arcs[stop], first_arcs[stop + 1]):  # Scan.
-                for word in (int64(words[arc]), int64(ANY_WORD_ID)):
+                for word in (int64(words[arc]), int64(ANY_WORD_ID if arcs[arc].copyable else NONE)):
                     following = _after_word(trie, kind, word)
                     if following != NONE:
                         _advance(chart, rules, index, following, int64(arcs[arc].target), ~arc)
@@ -253,7 +247,7 @@ def _unpack(
     root_count: int,
     rule_scores: Array,
     final_count: int,
-    arcs: Array,
+    arc_scores: Array,
     final_scores: Array,
     items: Array,
     links: Array,
@@ -262,9 +256,10 @@ def _unpack(
     tails: Array,
     matches: Array,
     queue: Array,
-) -> tuple[int, int, int]:
+    read_arcs: Array,
+) -> tuple[int, int, int, int]:
     """Write an edge for each chain of links that the goal, node 0, reaches. Return the counts."""
-    edge_count = tail_count = 0
+    edge_count = tail_count = arc_count = 0
     queue[0] = 1
     for item in items:
         item.node = NONE
@@ -274,17 +269,12 @@ def _unpack(
             score = final_scores[items[answer].stop]
             if score > -np.inf:
                 if edge_count == len(edges):
-                    return OUT_OF_SPACE, 0, 0
+                    return OUT_OF_SPACE, 0, 0, 0
                 edge, match = edges[edge_count], matches[edge_count]
                 edge.head, edge.first_tail, edge.rank, edge.first_rule, edge.size = 0, tail_count, 1, 0, 1
                 edge.match, edge.score = edge_count, score
-                match.start, match.stop, match.words, match.arc, match.score = (
-                    0,
-                    items[answer].stop,
-                    0,
-                    NONE,
-                    score,
-                )
+                match.start, match.stop, match.first_read = 0, items[answer].stop, 0
+                match.words, match.arc, match.score = 0, NONE, score
                 tails[tail_count] = _forest_node(items, queue, answer)
                 edge_count += 1
                 tail_count += 1
@@ -303,23 +293,20 @@ def _unpack(
                 continue
             else:
                 bundle = trie[items[links[path[0]].item].kind]
-                if edge_count == len(edges) or tail_count + bundle.rank > len(tails):
-                    return OUT_OF_SPACE, 0, 0
+                if edge_count == len(edges) or max(tail_count, arc_count) + depth > len(tails):
+                    return OUT_OF_SPACE, 0, 0, 0
                 edge, match = edges[edge_count], matches[edge_count]
-                match.start, match.stop, match.words, match.arc, match.score = (
-                    complete.start,
-                    complete.stop,
-                    0,
-                    NONE,
-                    0.0,
-                )
+                match.start, match.stop, match.first_read = complete.start, complete.stop, arc_count
+                match.words, match.arc, match.score = 0, NONE, 0.0
                 for step in range(depth, 0, -1):
                     cause, node = links[path[step]].cause, trie[items[links[path[step - 1]].item].kind]
                     if cause >= 0:
                         tails[tail_count + node.child] = _forest_node(items, queue, cause)
                     else:
                         match.words += 1
-                        match.score += arcs[~cause].score
+                        match.score += arc_scores[~cause]
+                        read_arcs[arc_count] = ~cause
+                        arc_count += 1
                         if node.symbol == ANY_WORD_ID:
                             match.arc = ~cause
                 edge.head, edge.first_tail, edge.rank = head, tail_count, bundle.rank
@@ -330,4 +317,4 @@ def _unpack(
             if depth >= 0:
                 path[depth] = links[path[depth]].next
         head += 1
-    return edge_count, tail_count, head
+    return edge_count, tail_count, head, arc_count

@@ -20,6 +20,7 @@ from vanda_py.core.derivation import Derivation
 from vanda_py.core.forest import Forest
 from vanda_py.core.jit import inline, kernel
 from vanda_py.core.machine import int64, scramble
+from vanda_py.core.readout import Origin
 from vanda_py.core.vocabulary import ANY_WORD_ID, Vocabulary
 from vanda_py.search.knuth import STEP_SPACE, TOO_MANY_RULES, BestEdges, best_edges
 
@@ -27,7 +28,6 @@ from vanda_py.search.knuth import STEP_SPACE, TOO_MANY_RULES, BestEdges, best_ed
 _LEAST_LOSS = 1e-300
 _PRIME = (1 << 61) - 1
 _BASE = 0x12F3A5C7E9B1D457
-_FIRST_NEW_WORD = 1 << 31
 
 # Entry v, for each node v, is only the head of the list of v's derivations.
 _CANDIDATE = record(
@@ -82,10 +82,9 @@ def k_best(forest: Forest, k: int, *, unique: bool = False, on: str | None = Non
     best = best_edges(forest)
     outlines, arc_words = _NO_OUTLINES, np.zeros(0, np.int64)
     if unique:
-        interpretation = forest.grammar.interpretation(on or forest.grammar.other_than(forest.source))
-        outlines, known = interpretation.outlines, interpretation.words.ids
-        new: Vocabulary[str] = Vocabulary()
-        arc_words = np.array([known.get(w, _FIRST_NEW_WORD + new.add(w)) for w in forest.input.words], np.int64)
+        on = on or forest.grammar.other_than(forest.source)
+        outlines = forest.grammar.interpretation(on).outlines
+        arc_words = Origin.of(forest).number_words(forest.input.words, on, Vocabulary())
 
     # The search is repeated with a larger budget when more is asked of it. Ties may then fall
     # differently in a cyclic forest, so derivations are told apart by content.

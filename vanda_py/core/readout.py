@@ -1,0 +1,123 @@
+"""Reads feature values and words off many derivations of one forest at once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from vanda_py.core import limits
+from vanda_py.core.arrays import NONE, OUT_OF_SPACE, Array, Ragged, Scratch, offsets_of, ranges
+from vanda_py.core.automaton import StringAutomaton
+from vanda_py.core.forest import GOAL_RULE, Forest, Scorer
+from vanda_py.core.grammar import Grammar
+from vanda_py.core.jit import kernel
+from vanda_py.core.vocabulary import ANY_WORD_ID, Vocabulary
+
+_SPELLING = Scratch(lambda size: (np.empty(size, np.int64), np.empty((size, 2), np.int64)), 1 << 12)
+
+
+class Origin(NamedTuple):
+    """What derivations need of their forest. Its edges are left out, so that they can be freed."""
+
+    grammar: Grammar
+    input: StringAutomaton
+    source: str
+    matches: Array
+    read_arcs: Array
+    scorers: tuple[Scorer, ...]
+
+    @staticmethod
+    def of(forest: Forest) -> Origin:
+        """Return the origin of a forest's derivations."""
+        return Origin(forest.grammar, forest.input, forest.source, forest.matches, forest.read_arcs, forest.scorers)
+
+    def arcs(self, steps: Array) -> Ragged:
+        """Return the input arcs that each step reads."""
+        starts, counts = (self.matches[name][steps["match"]] for name in ("first_read", "words"))
+        return Ragged(offsets_of(counts), self.read_arcs[ranges(starts, counts)])
+
+    def features(self, steps: Ragged) -> tuple[list[str], Array]:
+        """Return the names of the features that occur, and a row of their values for each derivation."""
+        rules, rows = steps.values["rule"], steps.owners
+        fired = self.grammar.features.take(rules[rules != GOAL_RULE])
+        numbers, columns = np.unique(fired.values["name"], return_inverse=True)
+        names = Vocabulary(self.grammar.feature_names.names[number] for number in numbers.tolist())
+        entries = [(rows[rules != GOAL_RULE][fired.owners], columns, fired.values["value"])]
+        if self.input.features is not None:
+            arcs, ends = self.arcs(steps.values), self.matches["stop"][steps.values["match"][steps.offsets[:-1]]]
+            featured = np.array([bool(values) for values in self.input.features], bool)[arcs.values]
+            read = zip(rows[arcs.owners[featured]].tolist(), arcs.values[featured].tolist(), strict=True)
+            along = [(row, self.input.features[arc]) for row, arc in read]
+            along += [(row, self.input.finals[state]) for row, state in enumerate(ends.tolist())]
+            if triples := [(row, names.add(name), value) for row, values in along for name, value in values.items()]:
+                own_rows, own_columns, own_values = map(np.array, zip(*triples, strict=True))
+                entries.append((own_rows, own_columns, own_values))
+        for scorer in self.scorers:
+            own_names, table = scorer.values(steps.values, self.matches)
+            columns = np.tile([names.add(name) for name in own_names], steps.size)
+            entries.append((np.repeat(np.arange(steps.size), len(own_names)), columns, table.ravel()))
+        rows, columns, values = map(np.concatenate, zip(*entries, strict=True))
+        totals = np.bincount(rows * np.int64(len(names)) + columns, values, steps.size * len(names))
+        return names.names, totals.reshape(steps.size, len(names))
+
+    def words(self, steps: Ragged, on: str, new_words: Vocabulary[str]) -> Ragged:
+        """Return each derivation's yield as the numbers that `number_words` gives."""
+        yields, arc_words = self.grammar.interpretation(on).yields, self.number_words(self.input.words, on, new_words)
+        offsets, ends = np.zeros(steps.size + 1, np.int64), np.empty(len(steps.values), np.int64)
+
+        def spell(space: tuple[Array, Array]) -> Array | None:
+            count = _spell(*steps, *yields, self.matches, arc_words, ends, offsets, *space)
+            return None if count == OUT_OF_SPACE else space[0][:count].copy()
+
+        refusal = "the derivations have more than {limit:,} words"
+        return Ragged(offsets, _SPELLING.run(spell, limit=limits.K_BEST_CANDIDATES, refusal=refusal))
+
+    def number_words(self, words: Sequence[str], on: str, new_words: Vocabulary[str]) -> Array:
+        """Give words their number in an interpretation or, if it lacks them, 2**31 plus that in `new_words`."""
+        known = self.grammar.interpretation(on).words.ids
+        return np.array([known[word] if word in known else (1 << 31) + new_words.add(word) for word in words], np.int64)
+
+
+@kernel
+def _spell(
+    starts: Array,
+    steps: Array,
+    image_offsets: Array,
+    symbols: Array,
+    matches: Array,
+    arc_words: Array,
+    ends: Array,
+    offsets: Array,
+    words: Array,
+    stack: Array,
+) -> int:
+    """Walk each derivation through its images. `ends[i]` becomes the step after the subtree of step i."""
+    for index in range(len(steps) - 1, -1, -1):
+        ends[index] = index + 1
+        for _ in range(steps[index].rank):
+            ends[index] = ends[ends[index]]
+    count = 0
+    for row in range(len(starts) - 1):
+        stack[0, 0], stack[0, 1], depth = starts[row] + 1, 0, 0
+        while depth >= 0:
+            step = steps[stack[depth, 0]]
+            position = image_offsets[step.rule] + stack[depth, 1]
+            stack[depth, 1] += 1
+            if position == image_offsets[step.rule + 1]:
+                depth -= 1
+            elif max(count, depth + 1) == len(words):
+                return OUT_OF_SPACE
+            elif symbols[position] < 0:
+                child = stack[depth, 0] + 1
+                for _ in range(~symbols[position]):
+                    child = ends[child]
+                depth += 1
+                stack[depth, 0], stack[depth, 1] = child, 0
+            else:
+                arc = matches[step.match].arc
+                words[count] = arc_words[arc] if symbols[position] == ANY_WORD_ID and arc != NONE else symbols[position]
+                count += 1
+        offsets[row + 1] = count
+    return count

@@ -1,0 +1,29 @@
+"""Writes an n-gram model in the ARPA format."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from vanda_py.core.errors import VandaError
+from vanda_py.features.ngram import NgramModel
+from vanda_py.features.ngram_tables import list_ngrams
+from vanda_py.formats.text import PathLike, write_atomically
+
+_CHUNK = 1 << 16
+
+
+def write_arpa(model: NgramModel, path: PathLike) -> None:
+    """Write a model so that KenLM reads it too."""
+    if model.classes:
+        raise VandaError("an ARPA file cannot hold the classes of words")
+    orders, names = list_ngrams(model.tables), np.array(model.words.names, object)
+    with write_atomically(path) as file:
+        file.write("\\data\\\n" + "".join(f"ngram {n}={len(each.words)}\n" for n, each in enumerate(orders, 1)))
+        for length, (words, probabilities, backoffs) in enumerate(orders, 1):
+            file.write(f"\n\\{length}-grams:\n")
+            line = "%.8g\t" + " ".join(["%s"] * length) + ("\t%.8g\n" if length < len(orders) else "%.0s\n")
+            for start in range(0, len(words), _CHUNK):
+                part = slice(start, start + _CHUNK)
+                columns = (probabilities[part].tolist(), *names[words[part]].T.tolist(), backoffs[part].tolist())
+                file.write("".join([line % row for row in zip(*columns, strict=True)]))
+        file.write("\n\\end\\\n")

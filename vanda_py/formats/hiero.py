@@ -1,0 +1,94 @@
+"""Hiero rule tables as grammars, with the rules that let them translate any sentence."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from vanda_py.algebras.strings import WideStringAlgebra
+from vanda_py.core.arrays import Array, Ragged, offsets_of
+from vanda_py.core.grammar import Grammar, Rule
+from vanda_py.core.interpretation import WILDCARD, Interpretation
+from vanda_py.core.terms import Image, Term, Variable
+from vanda_py.core.vocabulary import Vocabulary
+
+SOURCE, TARGET = "source", "target"
+"""The interpretations of a rule table."""
+
+GOAL, PHRASE = "S", "X"
+
+
+def _both(image: Image) -> dict[str, Image]:
+    return {SOURCE: image, TARGET: image}
+
+
+GLUE_RULES = (
+    Rule(GOAL, "glue-start", (PHRASE,), _both(Variable(0)), glue=True),
+    Rule(
+        GOAL,
+        "glue",
+        (GOAL, PHRASE),
+        _both(Term("conc2", (Variable(0), Variable(1)))),
+        {"Glue": 1.0},
+        glue=True,
+    ),
+)
+PASS_THROUGH_RULE = Rule(PHRASE, "pass-through", (), _both(WILDCARD), {"PassThrough": 1.0})
+
+
+Symbols = Vocabulary[tuple[str, int]]
+
+
+class Table(NamedTuple):
+    """Synchronous rules as columns. Each side is a row of symbol numbers and of `~i` for child `i`."""
+
+    heads: Array
+    numbers: Array
+    """Rule number n gets the label `rn`."""
+    children: Ragged
+    sources: Ragged
+    targets: Ragged
+    features: Ragged
+    links: Ragged
+
+    def grammar(
+        self,
+        states: Vocabulary[str],
+        feature_names: Vocabulary[str],
+        symbols: tuple[Symbols, Symbols],
+        weights: Mapping[str, float],
+        glue: bool,
+        pass_through: bool,
+    ) -> Grammar:
+        """Return the grammar of these rules, and of the built-in ones that are asked for."""
+        sides = zip((SOURCE, TARGET), symbols, (self.sources, self.targets), strict=True)
+        grammar = Grammar(
+            states=states,
+            finals=(states.ids[GOAL],),
+            heads=self.heads,
+            children=self.children,
+            label_names=Vocabulary(),
+            labels=-self.numbers,
+            glue=np.zeros(len(self.heads), bool),
+            feature_names=feature_names,
+            features=self.features,
+            links=self.links,
+            interpretations={
+                name: Interpretation(WideStringAlgebra(), own, _as_terms(side, own)) for name, own, side in sides
+            },
+            weights=dict(weights),
+        )
+        return grammar.extended([*GLUE_RULES * glue, *[PASS_THROUGH_RULE] * pass_through])
+
+
+def _as_terms(yields: Ragged, symbols: Symbols) -> Ragged:
+    """Put each yield under the concatenation of its length. A single symbol needs none."""
+    lengths = yields.lengths
+    operations = np.zeros(lengths.max(initial=0) + 1, np.int32)
+    for length in np.flatnonzero(np.bincount(lengths)).tolist():
+        if length != 1:
+            operations[length] = symbols.add((f"conc{length}" if length else "", length))
+    values = np.insert(yields.values, yields.offsets[:-1][lengths != 1], operations[lengths[lengths != 1]])
+    return Ragged(offsets_of(lengths + (lengths != 1)), values)

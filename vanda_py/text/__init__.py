@@ -1,0 +1,1 @@
+"""What happens to text before and after decoding."""

@@ -1,0 +1,1 @@
+"""Learning a translator from parallel text: align, extract, estimate, tune and score."""

@@ -1,0 +1,93 @@
+"""Learns a Hiero grammar from word-aligned text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vanda_py.core import limits
+from vanda_py.core.arrays import Ragged
+from vanda_py.core.errors import VandaError
+from vanda_py.core.grammar import LINK, Grammar
+from vanda_py.core.interpretation import new_symbols
+from vanda_py.core.parallel import map_in_order
+from vanda_py.core.vocabulary import Vocabulary
+from vanda_py.formats.corpus import Links
+from vanda_py.formats.hiero import GOAL, PHRASE, Table
+from vanda_py.formats.text import PathLike
+from vanda_py.training.occurrences import AlignedCorpus
+from vanda_py.training.rule_counts import count_rules
+from vanda_py.training.rule_features import DEFAULT_WEIGHTS, Lexicon, score_rules
+from vanda_py.training.text import Text, parallel_texts
+
+STARTING_WEIGHTS = DEFAULT_WEIGHTS | {"Glue": 0.0, "PassThrough": -6.0}
+
+
+def extract(
+    sources: Sequence[str],
+    targets: Sequence[str],
+    alignments: Sequence[Links],
+    *,
+    max_rules: int | None = None,
+    smooth: bool = True,
+    glue: bool = True,
+    pass_through: bool = True,
+    jobs: int | None = None,
+    scratch: PathLike | None = None,
+) -> Grammar:
+    """Return the grammar of all rules in tokenised, aligned pairs, with untuned weights.
+
+    With `max_rules`, the rarest rules are dropped until no more remain, except those for single
+    words. Without `smooth`, rule probabilities are relative frequencies. Counting uses temporary
+    files in the directory `scratch`.
+    """
+    source, target = parallel_texts(sources, targets)
+    links = _links(source, target, alignments)
+    corpus = AlignedCorpus(*source.lines, *target.lines, *links)
+    pairs = np.flatnonzero(
+        (links.lengths > 0) & (np.maximum(source.lines.lengths, target.lines.lengths) <= limits.PAIR_WORDS)
+    )
+    lexicon, batches = Lexicon.of(corpus), count_rules(corpus, pairs, max_rules, jobs, scratch)
+    columns = list(
+        zip(
+            *map_in_order(lambda rules: score_rules(corpus, lexicon, rules, smooth), batches, jobs, ahead=1),
+            strict=True,
+        )
+    )
+    sides, symbols = [], []
+    for text in (source, target):
+        # Only words that some rule has are known words; number 0 is the wildcard's.
+        side = Ragged.stack(columns.pop(0))
+        is_word = side.values >= 0
+        used = np.bincount(side.values[is_word], minlength=len(text.words)) > 0
+        side.values[is_word] = np.cumsum(used, dtype=np.int32)[side.values[is_word]]
+        sides.append(side)
+        symbols.append(Vocabulary([*new_symbols().names, *((text.words[word], 0) for word in np.flatnonzero(used))]))
+    gaps = sides[0].where(sides[0].values < 0)
+    table = Table(
+        heads=np.ones(gaps.size, np.int32),
+        numbers=np.arange(1, gaps.size + 1, dtype=np.int32),
+        children=Ragged(gaps.offsets, np.ones(len(gaps.values), np.int32)),
+        sources=sides[0],
+        targets=sides[1],
+        links=Ragged.stack(columns.pop(0)),
+        features=Ragged.stack(columns.pop(0)),
+    )
+    names = Vocabulary([GOAL, PHRASE]), Vocabulary(DEFAULT_WEIGHTS)
+    return table.grammar(*names, (symbols[0], symbols[1]), STARTING_WEIGHTS, glue, pass_through)
+
+
+def _links(source: Text, target: Text, alignments: Sequence[Links]) -> Ragged:
+    if len(alignments) != source.lines.size:
+        raise VandaError(f"there are {source.lines.size:,} sentence pairs, but {len(alignments):,} lines of links")
+    links = Ragged.from_rows([sorted({(i, j) for i, j in each}) for each in alignments], LINK)
+    for side, text in (("source", source), ("target", target)):
+        lengths = text.lines.lengths[links.owners]
+        if (outside := (links.values[side] < 0) | (links.values[side] >= lengths)).any():
+            first = outside.argmax()
+            link = "-".join(map(str, links.values[first].tolist()))
+            raise VandaError(
+                f"line {links.owners[first] + 1}: link {link} is outside the pair: {side} length {lengths[first]}"
+            )
+    return links

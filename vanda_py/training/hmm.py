@@ -1,0 +1,162 @@
+"""The E-step of two HMM alignment models that are trained to agree (Liang, Taskar and Klein 2006).
+
+A state is the position of the last aligned word, so the empty word keeps it (Och and Ney 2003).
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vanda_py.core.arrays import Array
+from vanda_py.core.jit import inline, kernel
+
+REACH = 10
+"""Longer jumps share the weight of this one."""
+
+UNIT = float(1 << 28)
+"""Counts are integers in these parts of 1, so their sum does not depend on how threads share the work."""
+
+_EMPTY = 0.15
+_TENSION = 4.0
+
+
+class Tables(NamedTuple):
+    """Probabilities or counts. Row 0 generates the target from the source, and row 1 the reverse."""
+
+    lexical: Array
+    """For each pair of words that meet, both directions side by side."""
+    empty: Array
+    jumps: Array
+
+
+class Work(NamedTuple):
+    """The arrays for one sentence pair. Rows are generated words, and columns the positions that they choose."""
+
+    posteriors: Array
+    emissions: Array
+    forward: Array
+    moves: Array
+    move_counts: Array
+    vectors: Array
+
+    @staticmethod
+    def allocate(longest: int) -> Work:
+        size = longest + 2
+        return Work(np.empty((2, size, size)), *(np.empty((size, size)) for _ in range(4)), np.empty((4, size)))
+
+
+@inline
+def _near_diagonal(work: Work, direction: int, generated: int, given: int) -> None:
+    """Posteriors of a model without transitions that prefers the diagonal, as a start."""
+    for j in range(generated):
+        total = prior_total = 0.0
+        for i in range(given):
+            distance = _TENSION * abs((i + 0.5) / given - (j + 0.5) / generated)
+            prior = 1 / (1 + distance + distance * distance / 2)
+            work.posteriors[direction, j, i] = prior * work.emissions[j, i]
+            total, prior_total = total + prior * work.emissions[j, i], prior_total + prior
+        total += prior_total * _EMPTY / (1 - _EMPTY) * work.vectors[0, j]
+        for i in range(given):
+            work.posteriors[direction, j, i] /= total
+
+
+@inline
+def _forward_backward(work: Work, direction: int, generated: int, given: int, jumps: Array, counts: Array) -> None:
+    """State k + 1 is position k, and state 0 the start. Column `given` of `moves` is the jump to the end."""
+    posteriors, emissions, forward, moves, move_counts, vectors = work
+    for state in range(given + 1):
+        total = 0.0
+        for i in range(given + 1):
+            moves[state, i] = jumps[direction, min(max(i + 1 - state, -REACH), REACH) + REACH]
+            total += moves[state, i]
+        for i in range(given + 1):
+            moves[state, i] *= (1 - _EMPTY) / total
+            move_counts[state, i] = 0.0
+        forward[0, state] = 1.0 if state == 0 else 0.0
+    for j in range(generated):
+        for i in range(given):
+            posteriors[direction, j, i] = 0.0
+        for state in range(given + 1):
+            mass = forward[j, state]
+            for i in range(given):
+                posteriors[direction, j, i] += mass * moves[state, i]
+        total = forward[j + 1, 0] = forward[j, 0] * _EMPTY * vectors[0, j]
+        for i in range(given):
+            posteriors[direction, j, i] *= emissions[j, i]
+            forward[j + 1, i + 1] = posteriors[direction, j, i] + forward[j, i + 1] * _EMPTY * vectors[0, j]
+            total += forward[j + 1, i + 1]
+        vectors[1, j] = 1 / total
+        for state in range(given + 1):
+            forward[j + 1, state] *= vectors[1, j]
+
+    total = 0.0
+    for state in range(given + 1):
+        total += forward[generated, state] * moves[state, given]
+    for state in range(given + 1):
+        vectors[2, state] = moves[state, given] / total
+        move_counts[state, given] = forward[generated, state] / total
+    for j in range(generated - 1, -1, -1):
+        for i in range(given):
+            posteriors[direction, j, i] *= vectors[1, j] * vectors[2, i + 1]
+            vectors[3, i] = emissions[j, i] * vectors[1, j] * vectors[2, i + 1]
+        for state in range(given + 1):
+            total, mass = _EMPTY * vectors[0, j] * vectors[1, j] * vectors[2, state], forward[j, state]
+            for i in range(given):
+                total += moves[state, i] * vectors[3, i]
+                move_counts[state, i] += mass * vectors[3, i]
+            vectors[2, state] = total
+    for state in range(given + 1):
+        for i in range(given + 1):
+            jump = min(max(i + 1 - state, -REACH), REACH) + REACH
+            counts[direction, jump] += np.int64(UNIT * move_counts[state, i] * moves[state, i])
+
+
+@kernel
+def expect(
+    sources: tuple[Array, Array],
+    targets: tuple[Array, Array],
+    cells: tuple[Array, Array],
+    model: Tables,
+    with_jumps: bool,
+    first: int,
+    stop: int,
+    work: Work,
+    counts: Tables,
+    posteriors: Array,
+) -> None:
+    """Add the expected counts of some pairs. `cells` gives the word pair at each (source, target) position.
+
+    If `posteriors` is not empty, it gets both directions' posterior for each cell of these pairs.
+    """
+    for pair in range(first, stop):
+        source, target, cell = sources[0][pair], targets[0][pair], cells[0][pair]
+        source_length, target_length = sources[0][pair + 1] - source, targets[0][pair + 1] - target
+        for direction in range(2):
+            words, start = (sources[1], source) if direction else (targets[1], target)
+            generated, given = (source_length, target_length) if direction else (target_length, source_length)
+            row, column = (target_length, 1) if direction else (1, target_length)
+            for j in range(generated):
+                work.vectors[0, j] = model.empty[direction, words[start + j]]
+                for i in range(given):
+                    work.emissions[j, i] = model.lexical[cells[1][cell + j * row + i * column], direction]
+            if with_jumps:
+                _forward_backward(work, direction, generated, given, model.jumps, counts.jumps)
+            else:
+                _near_diagonal(work, direction, generated, given)
+
+        for j in range(target_length):
+            work.vectors[0, j] = 1.0
+        for i in range(source_length):
+            unlinked = 1.0
+            for j in range(target_length):
+                there, back = work.posteriors[0, j, i], work.posteriors[1, i, j]
+                index = cell + i * target_length + j
+                counts.lexical[cells[1][index]] += np.int64(UNIT * there * back)
+                unlinked, work.vectors[0, j] = unlinked - back, work.vectors[0, j] - there
+                if len(posteriors):
+                    posteriors[index - cells[0][first], 0], posteriors[index - cells[0][first], 1] = there, back
+            counts.empty[1, sources[1][source + i]] += np.int64(UNIT * max(unlinked, 0.0))
+        for j in range(target_length):
+            counts.empty[0, targets[1][target + j]] += np.int64(UNIT * max(work.vectors[0, j], 0.0))

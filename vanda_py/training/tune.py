@@ -1,0 +1,159 @@
+"""Tunes a model's weights for BLEU on a development set."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from vanda_py.core.arrays import Array, Ragged, offsets_of, ranges
+from vanda_py.core.automaton import INPUT_SCORE, Input
+from vanda_py.core.derivation import steps_of
+from vanda_py.core.errors import CycleError, LimitError, VandaError, abridged, warn
+from vanda_py.core.grammar import RULE_WEIGHT
+from vanda_py.core.parallel import map_in_order
+from vanda_py.core.vocabulary import Vocabulary
+from vanda_py.decoder import Decoder
+from vanda_py.model import Model
+from vanda_py.products.earley import input_product
+from vanda_py.search.ngram_overlap import BLEU_ORDER, bleu_statistics
+from vanda_py.text.processing import NO_PROCESSING
+from vanda_py.training.expected_bleu import Lists, optimize
+
+progress = logging.getLogger("vanda_py.progress")
+
+
+class _Hypotheses(NamedTuple):
+    names: list[str]
+    features: Array
+    statistics: Array
+
+
+class _Pool:
+    """The distinct hypotheses of all rounds."""
+
+    def __init__(self, names: Vocabulary[str], size: int) -> None:
+        self.names = names
+        self._seen: list[set[bytes]] = [set() for _ in range(size)]
+        self._parts: list[list[tuple[Array, ...]]] = [[] for _ in range(size)]
+
+    def add(self, sentence: int, found: _Hypotheses) -> None:
+        numbers = np.array([self.names.add(name) for name in found.names], np.uint32)
+        # Rounds list features in different orders, so a hypothesis is known by an irregular sum of them.
+        keys = np.column_stack([(found.features * np.sin(numbers + 1.0)).sum(axis=1).round(7), found.statistics])
+        new = [row for row, key in enumerate(map(bytes, keys)) if key not in self._seen[sentence]]
+        self._seen[sentence].update(map(bytes, keys))
+        features = found.features[new]
+        rows, columns = np.nonzero(features)
+        values, statistics = features[rows, columns].astype(np.float32), found.statistics[new].astype(np.float32)
+        self._parts[sentence].append((np.bincount(rows, minlength=len(new)), numbers[columns], values, statistics))
+
+    def lists(self) -> Lists:
+        sizes = np.array([sum(len(part[0]) for part in parts) for parts in self._parts])
+        lengths, *rest = map(np.concatenate, zip(*(part for parts in self._parts for part in parts), strict=True))
+        return Lists(offsets_of(sizes), offsets_of(lengths), *rest)
+
+
+def tune(
+    model: Model,
+    sources: Sequence[Input],
+    *references: Sequence[str],
+    rounds: int = 6,
+    k: int = 100,
+    jobs: int | None = None,
+) -> dict[str, float]:
+    """Return the weights with the best BLEU on the sources, starting from the model's own.
+
+    Each further argument is one reference for every source. Each round decodes `k` distinct
+    outputs, adds them to those of earlier rounds, and maximises their expected BLEU.
+    """
+    for lines in references:
+        if len(lines) != len(sources):
+            raise VandaError(f"there are {len(sources):,} lines to translate, but {len(lines):,} references")
+    if not references or not sources:
+        raise VandaError("tuning needs sentences and at least one reference for each")
+    wanted = [
+        [model.text.target_words(line.rstrip("\r\n")) for line in lines] for lines in zip(*references, strict=True)
+    ]
+    small, inputs = _restricted(model, sources, jobs)
+    weights = dict(model.weights)
+    if not len(model.grammar.nonlinear(model.target)[1]):
+        weights.setdefault("WordPenalty", 0.0)
+    pool, best, best_bleu = _Pool(Vocabulary(weights), len(sources)), weights, -1.0
+    start = weights
+    for number in range(rounds + 1):
+        decoder = replace(small, weights=weights).decoder()
+        size, totals = k if number < rounds else 1, np.zeros(2 * BLEU_ORDER + 1)
+        try:
+            found = map_in_order(lambda pair: _decode(decoder, *pair, size), zip(inputs, wanted, strict=True), jobs)  # noqa: B023
+            for sentence, hypotheses in enumerate(found):
+                pool.add(sentence, hypotheses)
+                totals += hypotheses.statistics[0]
+        except CycleError:
+            if number == 0:
+                raise
+            # These weights make a cycle pay, so go half of the way back.
+            weights = {name: (weight + _weight(best, name)) / 2 for name, weight in weights.items()}
+            continue
+        bleu = _bleu(totals)
+        progress.info(f"tuning, round {number} of {rounds}: BLEU {bleu:.2f}")
+        if bleu >= best_bleu:
+            best, best_bleu = weights, bleu
+        if number < rounds:
+            current, prior = (np.array([_weight(each, name) for name in pool.names.names]) for each in (weights, start))
+            weights = dict(zip(pool.names.names, optimize(pool.lists(), current, prior).round(6).tolist(), strict=True))
+    names = [*pool.names.names, *model.grammar.feature_names.names, *model.text.feature_names()]
+    return {name: _weight(best, name) for name in names}
+
+
+def _weight(weights: dict[str, float], name: str) -> float:
+    return weights.get(name, float(name in (RULE_WEIGHT, INPUT_SCORE)))
+
+
+def _bleu(totals: Array) -> float:
+    from sacrebleu.metrics.bleu import BLEU
+
+    counts = totals.round().astype(int).tolist()
+    return BLEU.compute_bleu(counts[:BLEU_ORDER], counts[BLEU_ORDER:-1], counts[BLEU_ORDER], counts[-1], "exp").score
+
+
+def _restricted(model: Model, sources: Sequence[Input], jobs: int | None) -> tuple[Model, list[Input]]:
+    """Prepare the inputs once, and keep only the rules that they use, so that each round starts quickly."""
+    grammar = model.decoder().grammar
+
+    def parse(numbered: tuple[int, Input]) -> tuple[Input, Array]:
+        try:
+            prepared = model.text.prepare(numbered[1])
+            forest = input_product(grammar, prepared, model.source, max_span=model.max_span)
+        except LimitError as error:
+            raise LimitError(f"line {numbered[0]} of the development set: {error}") from None
+        starts, firsts = np.unique(forest.graph.edges["first_rule"], return_index=True)
+        return prepared, forest.rule_list.rules[ranges(starts, forest.graph.edges["size"][firsts])][1:]
+
+    inputs, used, unparsed = [], np.zeros(len(grammar), bool), []
+    for number, (prepared, rules) in enumerate(map_in_order(parse, enumerate(sources, 1), jobs), 1):
+        inputs.append(prepared)
+        used[rules] = True
+        unparsed += [str(number)] * (not len(rules))
+    if len(unparsed) == len(sources):
+        raise VandaError("no line of the development set has a parse")
+    if unparsed:
+        warn(f"lines of the development set without a parse count as empty output: {abridged(unparsed)}")
+    # The pieces of binarized rules are a grammar in their own right, with the same features and outputs.
+    return replace(model, grammar=grammar.select(np.flatnonzero(used)), text=NO_PROCESSING), inputs
+
+
+def _decode(decoder: Decoder, input: Input, references: list[list[str]], k: int) -> _Hypotheses:
+    derivations = list(decoder.k_best(input, k, unique=True))
+    if not derivations:
+        lengths = Ragged.from_rows([[0] * len(words) for words in references])
+        return _Hypotheses([], np.zeros((1, 0)), bleu_statistics(Ragged.from_rows([[]]), lengths))
+    origin, steps = derivations[0].origin, steps_of(derivations)
+    new_words: Vocabulary[str] = Vocabulary()
+    wanted = Ragged.from_rows(
+        [origin.number_words(words, decoder.target, new_words).tolist() for words in references], np.int64
+    )
+    return _Hypotheses(*origin.features(steps), bleu_statistics(origin.words(steps, decoder.target, new_words), wanted))
