@@ -77,3 +77,22 @@ def test_cdec_scores_on_the_reference_system(shared, vanda):
         assert sum(weights[name] * value for name, value in best["features"].items()) == pytest.approx(best["score"])
     vanda("compile", *model, "-o", "model")
     assert vanda("decode", "model", "--json", "--jobs", 1, input=sources).stdout == result.stdout
+
+
+def test_cdec_lattice(shared, vanda):
+    def parsed(text):
+        rows = [line.split(" ||| ") for line in text.splitlines()]
+        return {
+            (n, words): dict(pair.split("=") for pair in [*values.split(), f"score={score}"])
+            for n, words, values, score in rows
+        }
+
+    folder = shared / "conformance/cdec/lattice"
+    options = ["--weights", folder / "weights", "--no-pass-through", "--kbest", 1000, "--input-format", "plf"]
+    ours = vanda("decode", folder / "lattice.scfg", *options, input=(folder / "input.txt").read_text()).stdout
+    gold = (folder / "gold.stdout").read_text()
+    assert (ours.count("\n"), parsed(ours).keys()) == (gold.count("\n"), parsed(gold).keys())
+    for key, values in parsed(gold).items():
+        assert {n: float(v) for n, v in parsed(ours)[key].items()} == pytest.approx(
+            {n: float(v) for n, v in values.items()}, rel=1e-5
+        )

@@ -23,7 +23,8 @@ class Decoder:
     """Translates from one interpretation of a grammar into another. Threads may share one.
 
     `source` defaults to the first interpretation and `target` to the first other one. A
-    `pop_limit` of None makes the search exact. `text` is what happens to input before the chain, and to output after it.
+    `pop_limit` of None makes the search exact. `text` is what happens to input before the
+    chain, and to output after it.
     """
 
     def __init__(

@@ -14,6 +14,7 @@ from vanda_py.core.algebra import UnsupportedAlgebra
 from vanda_py.core.errors import VandaError, abridged, warn
 from vanda_py.core.grammar import RULE_WEIGHT, Grammar
 from vanda_py.decoder import Decoder
+from vanda_py.features.context_lexicon import ContextLexicon
 from vanda_py.features.counts import SourceWordCount, WordCount
 from vanda_py.features.ngram import NgramModel
 from vanda_py.features.protocol import BaseFeature, Hadamard, hadamard
@@ -22,7 +23,7 @@ from vanda_py.formats.hiero import GLUE_RULES, GOAL, PASS_THROUGH_RULE
 from vanda_py.formats.irtg import read_irtg
 from vanda_py.formats.model_directory import Contents, read_model_directory, write_model_directory
 from vanda_py.formats.rule_table import read_rule_tables
-from vanda_py.formats.text import PathLike, format_suffix
+from vanda_py.formats.text import PathLike, is_irtg
 from vanda_py.formats.weights import read_weights
 from vanda_py.products.output import DEFAULT_POP_LIMIT
 from vanda_py.products.table_limit import limit_table
@@ -54,6 +55,7 @@ class Model:
     beam: float | None = 1.0
     max_span: int | None = None
     text: TextProcessing = NO_PROCESSING
+    lexicon: ContextLexicon | None = None
 
     def features(self) -> Hadamard:
         """Return the weighted built-in features. A word penalty runs only if it has a weight."""
@@ -61,6 +63,7 @@ class Model:
         features: list[BaseFeature] = [count for count in counts if count.name in self.weights]
         for model in self.language_models:
             features += (model,) if model.classes else (model, model.unknown_word_count())
+        features += [self.lexicon] if self.lexicon else []
         return hadamard(*(self.weights.get(feature.name, 0.0) * feature for feature in features))
 
     def decoder(self) -> Decoder:
@@ -82,7 +85,7 @@ class Model:
 
 
 def _kind(paths: Sequence[PathLike]) -> str:
-    kinds = ["directory" if Path(p).is_dir() else "irtg" if format_suffix(p) == ".irtg" else "tables" for p in paths]
+    kinds = ["directory" if Path(p).is_dir() else "irtg" if is_irtg(p) else "tables" for p in paths]
     if not kinds or (len(kinds) > 1 and set(kinds) != {"tables"}):
         raise VandaError("a model is one .irtg file, one model directory, or one or more rule tables")
     return kinds[0]
@@ -155,7 +158,9 @@ def load_model(
         model = Model(grammar, (), {}, first, grammar.other_than(first), max_span=span)
 
     if source not in (None, model.source):
-        model = replace(model, source=source, target=model.grammar.other_than(source), text=model.text.reversed())
+        model = replace(
+            model, source=source, target=model.grammar.other_than(source), text=model.text.reversed(), lexicon=None
+        )
     if lm_paths := list(lm) if isinstance(lm, Sequence) and not isinstance(lm, str) else [lm]:
         names = [f"LanguageModel{index + 1 if index else ''}" for index in range(len(lm_paths))]
         model = replace(model, language_models=list(map(read_arpa, lm_paths, names)))
@@ -195,7 +200,10 @@ def _usable(model: Model) -> Grammar:
 
 
 def _check_weights(model: Model, lattices: bool) -> None:
-    needed = [*model.grammar.feature_names.names, *(each.name for each in model.language_models)]
+    needed = [
+        *model.grammar.feature_names.names,
+        *(each.name for each in (*model.language_models, model.lexicon) if each),
+    ]
     if unweighted := [name for name in needed if name not in model.weights and name != RULE_WEIGHT]:
         warn(f"features without a weight count 0: {abridged(unweighted)}")
     used = {*needed, *model.text.feature_names(), *(feature.name for _, feature in model.features().terms)}

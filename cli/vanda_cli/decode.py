@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from vanda_cli.console import plain_messages, progress, report
-from vanda_cli.options import POSITIVE, load_model, model_options
+from vanda_cli.corpus_options import jobs_option
+from vanda_cli.options import POSITIVE, input_format_option, load_model, model_options
 
 if TYPE_CHECKING:
-    from vanda_py import Decoder, Derivation, VandaError
+    from vanda_py import Decoder, Derivation, Forest, VandaError
+
+_MBR_OUTPUTS = 100
 
 
 class _Answer(NamedTuple):
@@ -25,8 +28,10 @@ class _Answer(NamedTuple):
 @dataclass(frozen=True)
 class _Translator:
     decoder: Decoder
+    lattices: bool
     k: int | None
     unique: bool
+    mbr: bool
     as_json: bool
 
     def answer(self, numbered: tuple[int, str | VandaError]) -> _Answer:
@@ -36,32 +41,43 @@ class _Translator:
         try:
             if not isinstance(line, str):
                 raise line
-            forest = self.decoder.forest(line)
-            if forest and self.k:
-                return _Answer(
-                    self._format(number, list(vp.k_best(forest, self.k, unique=self.unique, on=self.decoder.target)))
-                )
-            return _Answer(self._format(number, [vp.knuth(forest)]))
+            forest = self.decoder.forest(vp.parse_plf(line) if self.lattices else line)
+            return _Answer(self._format(number, self._search(forest)))
         except vp.NoDerivationError as error:
             return _Answer(self._format(number, []), "warning" if forest.input.words else "", str(error))
         except (vp.VandaError, MemoryError) as error:
             return _Answer(self._format(number, []), "error", str(error) or "out of memory")
 
+    def _search(self, forest: Forest) -> list[Derivation]:
+        import vanda_py as vp
+
+        if forest and self.mbr:
+            return vp.minimum_risk(forest, max(self.k or 1, _MBR_OUTPUTS), on=self.decoder.target)[: self.k or 1]
+        if forest and self.k:
+            return list(vp.k_best(forest, self.k, unique=self.unique, on=self.decoder.target))
+        return [vp.knuth(forest)]
+
     def _format(self, number: int, derivations: list[Derivation]) -> str:
         import vanda_py as vp
 
-        if self.as_json or self.k:
-            return (vp.format_json if self.as_json else vp.format_k_best)(number, derivations, self.decoder.target)
-        return str(derivations[0].value(self.decoder.target)) if derivations else ""
+        if self.as_json:
+            return vp.format_json(number, derivations, self.decoder.output, self.decoder.target)
+        if self.k:
+            return vp.format_k_best(number, derivations, self.decoder.output)
+        return str(self.decoder.output(derivations[0])) if derivations else ""
 
 
 @click.command()
 @model_options
+@input_format_option
 @click.option("--kbest", type=POSITIVE, metavar="K", help="Print the K best as 'id ||| output ||| features ||| score'.")
 @click.option("--unique", is_flag=True, help="With --kbest, only the best derivation of each output.")
-@click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [default: all cores]")
+@click.option("--mbr", is_flag=True, help="Choose among the 100 best outputs by minimum Bayes risk.")
+@jobs_option
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each input line.")
-def decode(kbest: int | None, unique: bool, jobs: int | None, as_json: bool, **options: Any) -> None:
+def decode(
+    input_format: str, kbest: int | None, unique: bool, mbr: bool, jobs: int | None, as_json: bool, **options: Any
+) -> None:
     """Translate standard input, line by line.
 
     MODEL is an .irtg file, one or more rule tables in cdec's format, or a model directory. Files
@@ -71,7 +87,10 @@ def decode(kbest: int | None, unique: bool, jobs: int | None, as_json: bool, **o
     with plain_messages():
         import vanda_py as vp
 
-        translator = _Translator(load_model(**options).decoder(), kbest, unique, as_json)
+        lattices = input_format == "plf"
+        translator = _Translator(
+            load_model(lattices=lattices, **options).decoder(), lattices, kbest, unique, mbr, as_json
+        )
         gc.freeze()
         # A reader of our own: at exit, Python would wait for a thread that is blocked on sys.stdin.
         lines = vp.read_input_lines(open(sys.stdin.fileno(), "rb", closefd=False))  # noqa: SIM115

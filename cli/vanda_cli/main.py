@@ -7,9 +7,12 @@ from typing import Any
 
 import click
 
+from vanda_cli import stages
 from vanda_cli.console import plain_messages, progress
+from vanda_cli.corpus_options import force_option
 from vanda_cli.decode import decode
 from vanda_cli.options import load_model, model_options
+from vanda_cli.train import train
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -24,13 +27,14 @@ def main() -> None:
     """
 
 
-main.add_command(decode)
+for command in (decode, train, stages.align, stages.extract, stages.lm, stages.tune, stages.score):
+    main.add_command(command)
 
 
 @main.command("compile")
 @model_options
 @click.option("-o", "--output", required=True, metavar="DIR", help="The model directory to write.")
-@click.option("--force", is_flag=True, help="Replace the model that DIR already holds.")
+@force_option
 def compile_model(output: str, force: bool, **options: Any) -> None:
     """Write a model directory that loads at once.
 

@@ -14,6 +14,14 @@ if TYPE_CHECKING:
 
 POSITIVE = click.IntRange(min=1)
 
+input_format_option = click.option(
+    "--input-format",
+    type=click.Choice(["text", "plf"]),
+    default="text",
+    show_default=True,
+    help="plf is one lattice a line.",
+)
+
 _MODEL_OPTIONS = (
     click.argument("paths", metavar="MODEL...", nargs=-1, required=True, type=click.Path(exists=True)),
     click.option("--from", "source", metavar="NAME", help="Interpretation of the input.  [default: the first]"),

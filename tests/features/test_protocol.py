@@ -70,7 +70,7 @@ def colours(write):
 class Seen(vp.Feature):
     """Rewards the word that the context expects at each input position."""
 
-    def bind(self, words, context):
+    def bind(self, forest, context):
         bound = copy.copy(self)
         bound.expected = context
         return bound
@@ -83,9 +83,9 @@ class CompiledSeen(vp.CompiledFeature):
     def encode(self, word):
         return len(word)
 
-    def bind(self, words, context):
+    def bind(self, forest, context):
         bound = copy.copy(self)
-        bound.tables = (np.array([len(context.get(position, "")) for position in range(len(words))]),)
+        bound.tables = (np.array([len(context.get(position, "")) for position in range(len(forest.input.words))]),)
         return bound
 
     @staticmethod

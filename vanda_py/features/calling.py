@@ -29,6 +29,7 @@ CALL = record(
     start=np.int64,
     stop=np.int64,
     words=np.int64,
+    first_read=np.int64,
     at_start=np.int64,
     image=np.int64,  # The addresses and lengths of the two arrays that `step` receives.
     length=np.int64,
@@ -99,14 +100,14 @@ class PythonEntry:
 
         def call(_: int, address: int) -> float:
             fields = _CALL_WORDS.from_address(address)
-            number, start, stop, read, _, image, length, children, rank, _ = fields
+            number, start, stop, read, first_read, _, image, length, children, rank, _ = fields
             try:
                 below = [states.names[state] for state in (ctypes.c_int64 * rank).from_address(children)]
                 if number == GOAL_RULE:
                     return float(feature.finish(below[0]))
                 symbols = (ctypes.c_int32 * length).from_address(image)
                 spelled = [~s if s < 0 else words[s] if s < known else arcs[s - known] for s in symbols]
-                state, value = feature.step(Site(grammar, number, start, stop, read), spelled, below)
+                state, value = feature.step(Site(grammar, number, start, stop, read, first_read), spelled, below)
                 fields[-1] = states.add(state)
                 return float(value)
             except BaseException as error:  # It cannot cross the kernel; NaN makes that return.

@@ -98,7 +98,13 @@ class NgramModel(CompiledFeature):
 
     binarizable = guesses = True
 
-    def __init__(self, words: Vocabulary[str], tables: NgramTables, name: str = "LanguageModel", classes: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        words: Vocabulary[str],
+        tables: NgramTables,
+        name: str = "LanguageModel",
+        classes: Mapping[str, str] | None = None,
+    ) -> None:
         self.name = name
         self.words, self.classes = words, classes
         self.tables: NgramTables = tables

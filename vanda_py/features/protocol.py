@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from vanda_py.core.arrays import Array
 from vanda_py.core.errors import VandaError
+from vanda_py.core.forest import Forest
 from vanda_py.core.grammar import Grammar, Rule
 
 
@@ -23,6 +24,8 @@ class Site(NamedTuple):
     stop: int
     words: int
     """How many input words the rule itself reads."""
+    first_read: int
+    """Where the arcs of those words start in the forest's `read_arcs`."""
 
     @property
     def rule(self) -> Rule:
@@ -67,8 +70,8 @@ class BaseFeature(_Weighable):
         if cls.name in (BaseFeature.name, *(base.__name__ for base in cls.__mro__[1:])):
             cls.name = vars(cls).get("name", cls.__name__)
 
-    def bind(self, words: Sequence[str], context: Any) -> Self:
-        """Return the feature as it applies to one input. Override this to look at the input."""
+    def bind(self, forest: Forest, context: Any) -> Self:
+        """Return the feature as it applies to one forest. Override this to look at `forest.input`."""
         return self
 
     def _terms(self) -> tuple[tuple[float, BaseFeature], ...]:
@@ -112,7 +115,7 @@ class CompiledFeature(BaseFeature):
     def step(tables: Any, site: Any, image: Array, children: Array) -> tuple[int, float]:
         """As `Feature.step`, but `image` holds encoded words and `~i` for child `i`.
 
-        `site` has the fields `number`, `start`, `stop` and `words`, and `at_start`, which is true
+        `site` has the integer fields of `Site`, and `at_start`, which is true
         only if nothing comes before this part of the output.
         """
         raise NotImplementedError

@@ -10,7 +10,7 @@ import numpy as np
 
 from vanda_py.core.arrays import NONE, Array, record
 from vanda_py.core.errors import VandaError
-from vanda_py.core.forest import GOAL_RULE
+from vanda_py.core.forest import GOAL_RULE, Forest
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.jit import inline, kernel
 from vanda_py.core.machine import address_of, call_at, int64
@@ -82,9 +82,9 @@ class Scoring:
             self._local.slots = slots
         return self._local.slots  # type: ignore[no-any-return]
 
-    def bind(self, words: Sequence[str], context: Any) -> BoundScoring:
-        """Set the features up for the input with these words on its arcs."""
-        return BoundScoring(self, words, context)
+    def bind(self, forest: Forest | None, context: Any) -> BoundScoring:
+        """Set the features up for a forest or, with None, only for ranking rules."""
+        return BoundScoring(self, forest, context)
 
 
 def _encode(feature: BaseFeature, words: Sequence[str], first: int) -> Sequence[int]:
@@ -99,13 +99,13 @@ def _encode(feature: BaseFeature, words: Sequence[str], first: int) -> Sequence[
 class BoundScoring:
     """Features set up for one input."""
 
-    def __init__(self, scoring: Scoring, words: Sequence[str], context: Any) -> None:
-        self._scoring = scoring
+    def __init__(self, scoring: Scoring, forest: Forest | None, context: Any) -> None:
+        self._scoring, words = scoring, () if forest is None else forest.input.words
         self._errors: list[BaseException] = []
         self._entries: dict[int, CompiledEntry | PythonEntry] = {}
         for index, (_, feature) in enumerate(scoring.terms):
-            if not _is_fixed(feature):
-                bound = feature.bind(words, context)
+            if not _is_fixed(feature) and not (forest is None and _depends_on_input(feature)):
+                bound = feature if forest is None else feature.bind(forest, context)
                 if isinstance(bound, Feature):
                     self._entries[index] = PythonEntry(bound, scoring.grammar, scoring.words, words, self._errors)
                 else:
@@ -161,7 +161,7 @@ def place(machine: Machine, rule: int, rank: int, match: Any, at_start: bool) ->
     """Describe the rule application that the next steps are about."""
     call = machine.call[0]
     call.number, call.rank, call.at_start = rule, rank, at_start
-    call.start, call.stop, call.words = match.start, match.stop, match.words
+    call.start, call.stop, call.words, call.first_read = match.start, match.stop, match.words, match.first_read
     call.image, call.children = address_of(machine.image), address_of(machine.children)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from vanda_py.core.errors import FormatError, VandaError
 from vanda_py.core.vocabulary import tokenize
@@ -15,21 +15,18 @@ _BARS = re.compile(r"(?:^|(?<=[ \t]))\|\|\|(?=[ \t]|$)")
 LINK = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 
 
-def pair_up(files: Mapping[str, Sequence[str]]) -> list[list[str]]:
-    """Return the lines of named files that must be equally long. Surplus blank lines at the end are dropped."""
-    shortest_name = min(files, key=lambda name: len(files[name]))
-    count = len(files[shortest_name])
-    for name, lines in files.items():
-        if any(map(tokenize, lines[count:])):
-            raise VandaError(f"{name} has {len(lines):,} lines, but {shortest_name} has {count:,}")
-    return [list(lines[:count]) for lines in files.values()]
+def pair_up(files: Sequence[tuple[object, Sequence[str]]]) -> list[list[str]]:
+    """Return the lines of (name, lines) pairs that must be equally long. Surplus blank lines at the end are dropped."""
+    shortest_name, shortest = min(files, key=lambda file: len(file[1]))
+    for name, lines in files:
+        if any(map(tokenize, lines[len(shortest) :])):
+            raise VandaError(f"{name} has {len(lines):,} lines, but {shortest_name} has {len(shortest):,}")
+    return [list(lines[: len(shortest)]) for _, lines in files]
 
 
 def read_parallel(*paths: PathLike) -> list[list[str]]:
     """Return the lines of files that are parallel line by line."""
-    names = list(dict.fromkeys(map(str, paths)))
-    columns = pair_up({name: read_lines(name) for name in names})
-    return [columns[names.index(str(path))] for path in paths]
+    return pair_up([(path, read_lines(path)) for path in paths])
 
 
 def read_bitext(path: PathLike) -> list[list[str]]:
@@ -53,12 +50,9 @@ def read_bitext(path: PathLike) -> list[list[str]]:
 
 def read_links(path: PathLike, sources: Sequence[str], targets: Sequence[str]) -> list[Links]:
     """Read one line of `source-target` positions for each pair, and check them against the sentences."""
-    lines = read_lines(path)
-    count = len(
-        pair_up({str(path): lines, "the corpus": [f"{s} {t}" for s, t in zip(sources, targets, strict=True)]})[0]
-    )
+    pairs = [f"{source} {target}" for source, target in zip(sources, targets, strict=True)]
     alignments: list[Links] = [[] for _ in sources]
-    for index, line in enumerate(lines[:count]):
+    for index, line in enumerate(pair_up([(path, read_lines(path)), ("the corpus", pairs)])[0]):
         lengths = len(tokenize(sources[index])), len(tokenize(targets[index]))
         for token in tokenize(line):
             if not (match := LINK.fullmatch(token)):

@@ -19,6 +19,7 @@ from vanda_py.core.forest import RuleList
 from vanda_py.core.grammar import FEATURE, LINK, Binarization, Grammar
 from vanda_py.core.interpretation import Interpretation
 from vanda_py.core.vocabulary import Vocabulary
+from vanda_py.features.context_lexicon import ContextLexicon, LexiconTables
 from vanda_py.features.ngram import NgramModel
 from vanda_py.features.ngram_tables import CONTEXT, TRANSITION, NgramTables
 from vanda_py.formats.archive import Archive, checksum, write_archive
@@ -29,6 +30,7 @@ from vanda_py.text.processing import TextProcessing
 FORMAT, VERSION = "vanda-py model", 1
 MANIFEST = "model.json"
 _NGRAM_TYPES: tuple[Any, ...] = (CONTEXT, TRANSITION, np.int32, np.int64)
+_LEXICON_TYPES = (np.int32, np.float32, np.int32, np.int32, np.float32)
 _ARCHIVE_NAME = re.compile(r"arrays-([0-9a-f]{8})\.bin")
 
 
@@ -44,6 +46,7 @@ class Contents(NamedTuple):
     beam: float | None
     max_span: int | None
     text: TextProcessing
+    lexicon: ContextLexicon | None
 
 
 def _is_limit(value: Any) -> bool:
@@ -78,7 +81,7 @@ def check_destination(directory: PathLike, overwrite: bool) -> None:
 def write_model_directory(contents: Contents, directory: PathLike, overwrite: bool = False) -> None:
     """Write a model. An earlier one stays whole until the new one is, and other files are left alone."""
     check_destination(directory, overwrite)
-    grammar, language_models, *settings, text = contents
+    grammar, language_models, *settings, text, lexicon = contents
     trie = trie_of(grammar, contents.source)
     tree = {
         "grammar": _grammar_tree(grammar),
@@ -91,7 +94,12 @@ def write_model_directory(contents: Contents, directory: PathLike, overwrite: bo
             "depth": trie.depth,
         },
         "text": text.to_json(),
-        "language_models": [{"name": m.name, "words": m.words.names, "tables": m.tables, "classes": m.classes and dict(m.classes)} for m in language_models],
+        "lexicon": lexicon
+        and {"sources": lexicon.sources.names, "targets": lexicon.targets.names, "tables": lexicon.model},
+        "language_models": [
+            {"name": m.name, "words": m.words.names, "tables": m.tables, "classes": m.classes and dict(m.classes)}
+            for m in language_models
+        ],
     }
     target = Path(directory).resolve()
     staging = temporary_sibling(target / "new" if target.exists() else target)
@@ -102,7 +110,7 @@ def write_model_directory(contents: Contents, directory: PathLike, overwrite: bo
         manifest = {
             "format": FORMAT,
             "version": VERSION,
-            **dict(zip(Contents._fields[2:-1], settings, strict=True)),
+            **dict(zip(Contents._fields[2:-2], settings, strict=True)),
         }
         manifest |= {"archive": archive.name, "archive_bytes": archive.stat().st_size}
         with write_atomically(staging / MANIFEST) as file:
@@ -174,8 +182,12 @@ def read_model_directory(directory: PathLike) -> Contents:
         )
         for model in archive.tree["language_models"]
     ]
-    settings = {name: manifest[name] for name in Contents._fields[2:-1]}
-    return Contents(grammar, models, text=TextProcessing.from_json(archive.tree["text"]), **settings)
+    lexicon = archive.tree["lexicon"]
+    if lexicon:
+        tables = LexiconTables(*map(archive.array, lexicon["tables"], _LEXICON_TYPES))
+        lexicon = ContextLexicon(Vocabulary(lexicon["sources"]), Vocabulary(lexicon["targets"]), tables)
+    settings = {name: manifest[name] for name in Contents._fields[2:-2]}
+    return Contents(grammar, models, text=TextProcessing.from_json(archive.tree["text"]), lexicon=lexicon, **settings)
 
 
 def _grammar_tree(grammar: Grammar) -> dict[str, Any]:

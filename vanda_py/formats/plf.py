@@ -65,7 +65,10 @@ def _sum(first: Values, second: Values) -> Values:
 
 
 def parse_plf(text: str) -> StringAutomaton:
-    """Read one lattice. Bare scores are named `LatticeCost_0`, `LatticeCost_1`, ..., as in cdec."""
+    """Read one lattice. Bare scores are named `LatticeCost_0`, `LatticeCost_1`, ..., as in cdec.
+
+    Of several paths that have only `*EPS*` arcs, the first is kept.
+    """
     from lark import UnexpectedInput
 
     try:

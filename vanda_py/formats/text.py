@@ -26,10 +26,10 @@ _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open
 _BLOCK_CHARACTERS = limits.LINE_CHARACTERS
 
 
-def format_suffix(path: PathLike) -> str:
-    """Return a file's suffix, looking past that of its compression."""
+def is_irtg(path: PathLike) -> bool:
+    """Say whether a file's name, compression aside, marks it as a grammar in Alto's format."""
     name = Path(str(path).lower())
-    return name.with_suffix("").suffix if name.suffix in _OPENERS else name.suffix
+    return (name.with_suffix("") if name.suffix in _OPENERS else name).suffix == ".irtg"
 
 
 def parse_numbers(texts: Sequence[str]) -> Array:
@@ -59,22 +59,22 @@ def read_blocks(path: PathLike, refuse: tuple[str, str] | None = None) -> Iterat
     """
     line = 1
     with _opened(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
-            while text := file.read(_BLOCK_CHARACTERS):
-                if refuse and line == 1 and text.startswith(refuse[0]):
-                    raise FormatError(refuse[1], path)
-                text += file.readline(limits.LINE_CHARACTERS)
-                if len(text) - text.rfind("\n", 0, -1) > limits.LINE_CHARACTERS:
-                    reason = f"the line has more than {limits.LINE_CHARACTERS:,} characters"
-                    raise FormatError(reason, path, line + text.count("\n", 0, -1))
-                try:
-                    block = text.encode()
-                except UnicodeEncodeError as error:
-                    reason = "this is not UTF-8 text" + "; a compressed file must end in .gz, .bz2 or .xz" * (line == 1)
-                    raise FormatError(reason, path, line + text.count("\n", 0, error.start)) from None
-                block += b"\n" * (not block.endswith(b"\n"))
-                lines = range(line, line + np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-                yield block, lines
-                line = lines.stop
+        while text := file.read(_BLOCK_CHARACTERS):
+            if refuse and line == 1 and text.startswith(refuse[0]):
+                raise FormatError(refuse[1], path)
+            text += file.readline(limits.LINE_CHARACTERS)
+            if len(text) - text.rfind("\n", 0, -1) > limits.LINE_CHARACTERS:
+                reason = f"the line has more than {limits.LINE_CHARACTERS:,} characters"
+                raise FormatError(reason, path, line + text.count("\n", 0, -1))
+            try:
+                block = text.encode()
+            except UnicodeEncodeError as error:
+                reason = "this is not UTF-8 text" + "; a compressed file must end in .gz, .bz2 or .xz" * (line == 1)
+                raise FormatError(reason, path, line + text.count("\n", 0, error.start)) from None
+            block += b"\n" * (not block.endswith(b"\n"))
+            lines = range(line, line + np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+            yield block, lines
+            line = lines.stop
 
 
 def read_text(path: PathLike) -> str:
@@ -103,13 +103,14 @@ def read_input_lines(stream: IO[bytes]) -> Iterator[str | VandaError]:
         )
 
 
-def read_lines(path: PathLike) -> list[str]:
-    """Return the lines of a file whose lines pair up with those of another."""
+def read_lines(source: PathLike | IO[bytes]) -> list[str]:
+    """Return the lines of a file or stream whose lines pair up with those of another."""
+    is_path = isinstance(source, str | os.PathLike)
     lines = []
-    with _opened(path, "rb") as file:
-        for number, line in enumerate(read_input_lines(file), 1):
+    with _opened(source, "rb") if is_path else contextlib.nullcontext(source) as file:  # type: ignore[arg-type]
+        for number, line in enumerate(read_input_lines(file), 1):  # type: ignore[arg-type]
             if not isinstance(line, str):
-                raise FormatError(str(line), path, number)
+                raise FormatError(str(line), str(source) if is_path else "standard input", number)
             lines.append(line)
     return lines
 

@@ -61,7 +61,8 @@ _UNPACKED = Scratch(
         np.empty(size, EDGE),
         np.empty(2 * size, np.int32),
         np.empty(size, MATCH),
-        np.empty(2 * size + 1, np.int32), np.empty(2 * size, np.int32),
+        np.empty(2 * size + 1, np.int32),
+        np.empty(2 * size, np.int32),
     ),
     1 << 13,
 )

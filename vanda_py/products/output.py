@@ -53,7 +53,7 @@ def output_product(
         graph, rule_list, hidden = _split_dropped_nodes(forest, on)
 
     ranking = Ranking.of(rule_list, product, forest.grammar, on)
-    bound = ranking.scoring.bind(forest.input.words, context)
+    bound = ranking.scoring.bind(forest, context)
     machine = bound.machine()
     ranking.rank(graph.edges, forest.matches, bound, machine)
     outlooks = np.empty(len(hidden), OUTLOOK)

@@ -37,7 +37,7 @@ def limit_table(
         edges[name] = bundles[name]
     product = hadamard() if features is None else hadamard(features)
     ranking = Ranking(trie.rule_list, Scoring(product, grammar, target or grammar.other_than(source)))
-    bound = ranking.scoring.bind([], None)
+    bound = ranking.scoring.bind(None, None)
     ranking.rank(edges, np.zeros(1, MATCH), bound, bound.machine())
     kept = ranking.rule_list.rules[ranges(edges["first_rule"], np.minimum(edges["size"], min(limit, len(grammar))))]
     return grammar.select(np.sort(kept))

@@ -19,9 +19,8 @@ from vanda_py.training import symmetrize as symmetrization
 from vanda_py.training.hmm import REACH, UNIT, Tables, Work, expect
 from vanda_py.training.text import Text, parallel_texts, usable_pairs
 
-ROUNDS = [3, 4]
-STEM = [0]
-SMOOTH = [1e-4]
+_ROUNDS_WITHOUT_JUMPS, _ROUNDS_WITH_JUMPS = 3, 4
+_ADDED_COUNT = 1e-4
 _SHARD_PAIRS = 2000
 _PAIR_TABLES = Scratch(lambda size: (np.empty(size, np.int64), np.empty(2 * size, np.int32)), 1 << 16)
 
@@ -39,7 +38,7 @@ def align(
     usable = usable_pairs(*texts)
     alignments: list[Links] = [[] for _ in sources]
     if len(usable):
-        corpus = _Corpus(*(_stems(text).take(usable) for text in texts))
+        corpus = _Corpus(*(_lowercased(text).take(usable) for text in texts))
         model = _train(corpus, jobs or available_cores())
         decode = functools.partial(corpus.links, model, symmetrization.METHODS.index(symmetrize))
         found = (links for shard in map_in_order(decode, range(0, len(usable), _SHARD_PAIRS), jobs) for links in shard)
@@ -48,10 +47,9 @@ def align(
     return alignments
 
 
-def _stems(text: Text) -> Ragged:
-    """Words that begin alike share their statistics, which helps rare forms."""
-    stems: Vocabulary[str] = Vocabulary()
-    numbers = np.array([stems.add(word.lower()[: STEM[0] or None]) for word in text.words], np.int32)
+def _lowercased(text: Text) -> Ragged:
+    forms: Vocabulary[str] = Vocabulary()
+    numbers = np.array([forms.add(word.lower()) for word in text.words], np.int32)
     return Ragged(text.lines.offsets, numbers[text.lines.values])
 
 
@@ -72,8 +70,8 @@ class _Corpus:
 
     def count(self, model: Tables, with_jumps: bool, first: int, stop: int, posteriors: Array) -> Tables:
         counts = Tables(np.zeros(len(model.lexical), np.int64), *(np.zeros(each.shape, np.int64) for each in model[1:]))
-        corpus = tuple(self.sources), tuple(self.targets), tuple(self.cells)
-        expect(*corpus, model, with_jumps, first, stop, Work.allocate(self.longest), counts, posteriors)  # type: ignore[call-arg]
+        work = Work.allocate(self.longest)
+        expect(self.sources, self.targets, self.cells, model, with_jumps, first, stop, work, counts, posteriors)
         return counts
 
     def links(self, model: Tables, method: int, first: int) -> list[Links]:
@@ -94,12 +92,12 @@ def _train(corpus: _Corpus, jobs: int) -> Tables:
     jumps = np.tile(0.6 ** np.abs(np.arange(-REACH, REACH + 1) - 1), (2, 1))
     model = Tables(np.ones((len(corpus.givens[0]), 2), np.float32), np.ones((2, corpus.word_count)), jumps)
     cuts = np.searchsorted(corpus.cells.offsets, np.linspace(0, corpus.cells.offsets[-1], jobs + 1)).tolist()
-    for with_jumps in [False] * ROUNDS[0] + [True] * ROUNDS[1]:
+    for with_jumps in [False] * _ROUNDS_WITHOUT_JUMPS + [True] * _ROUNDS_WITH_JUMPS:
         shares = map_in_order(lambda cut: corpus.count(model, with_jumps, *cut, np.empty((0, 2))), pairwise(cuts), jobs)  # noqa: B023
-        lexical, empty, jumps = (sum(counts) / UNIT for counts in zip(*shares, strict=True))
+        lexical, empty, jumps = (np.sum(counts, axis=0) / UNIT for counts in zip(*shares, strict=True))
         for direction, given in enumerate(corpus.givens):
-            totals = np.bincount(given, lexical) + SMOOTH[0] * corpus.word_count
-            model.lexical[:, direction] = (lexical + SMOOTH[0]) / totals[given]
+            totals = np.bincount(given, lexical) + _ADDED_COUNT * corpus.word_count
+            model.lexical[:, direction] = (lexical + _ADDED_COUNT) / totals[given]
         model.empty[:] = (empty + 0.01) / (empty + 0.01).sum(axis=1, keepdims=True)
         if with_jumps:
             # The outermost jumps stand for several distances each.

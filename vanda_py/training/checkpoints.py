@@ -8,7 +8,6 @@ import logging
 import shutil
 import time
 from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,6 +26,8 @@ class Checkpoints:
     def __init__(self, directory: PathLike | None, inputs: Any) -> None:
         self.folder = None
         if directory is not None:
+            from importlib.metadata import version
+
             digest = hashlib.sha256(version("vanda-py").encode())
             for part in inputs:
                 digest.update(json.dumps(part).encode())
@@ -36,7 +37,11 @@ class Checkpoints:
                 shutil.rmtree(leftover)
 
     def _stage(
-        self, name: str, compute: Callable[[], Result], save: Callable[[Result, Path], None], load: Callable[[Path], Result]
+        self,
+        name: str,
+        compute: Callable[[], Result],
+        save: Callable[[Result, Path], None],
+        load: Callable[[Path], Result],
     ) -> Result:
         path = self.folder and self.folder / name.replace(" ", "-")
         if path and path.exists():

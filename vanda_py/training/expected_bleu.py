@@ -14,8 +14,8 @@ from vanda_py.core.arrays import Array
 from vanda_py.core.jit import kernel
 from vanda_py.search.ngram_overlap import BLEU_ORDER
 
-PENALTY = [2e-4]
-STEPS = [40]
+_PENALTY = 0.2  # Divided by the number of sentences.
+_STEPS = 40
 _HISTORY = 10
 
 
@@ -45,7 +45,7 @@ def optimize(lists: Lists, start: Array, prior: Array) -> Array:
     """Return better weights than `start`. A penalty on the distance from `prior` keeps rare features modest."""
     probabilities = np.empty(len(lists.statistics))
     expected = np.empty((len(lists.sentences) - 1, lists.statistics.shape[1]))
-    penalty = PENALTY[0] * 1000 / len(expected)
+    penalty = _PENALTY / len(expected)
 
     def loss(weights: Array) -> tuple[float, Array]:
         _expect(lists, weights, probabilities, expected)
@@ -62,7 +62,7 @@ def _minimize(loss: Callable[[Array], tuple[float, Array]], point: Array) -> Arr
     """L-BFGS with backtracking. SciPy has one, but once it is installed, Numba imports it at every start."""
     value, gradient = loss(point)
     history: list[tuple[Array, Array]] = []
-    for _ in range(STEPS[0]):
+    for _ in range(_STEPS):
         direction, shares = -gradient, []
         for step, change in reversed(history):
             shares.append((step * direction).sum() / (step * change).sum())

@@ -8,8 +8,7 @@ import numpy as np
 
 from vanda_py.core import limits
 from vanda_py.core.arrays import Ragged
-from vanda_py.core.errors import VandaError
-from vanda_py.core.grammar import LINK, Grammar
+from vanda_py.core.grammar import Grammar
 from vanda_py.core.interpretation import new_symbols
 from vanda_py.core.parallel import map_in_order
 from vanda_py.core.vocabulary import Vocabulary
@@ -19,7 +18,7 @@ from vanda_py.formats.text import PathLike
 from vanda_py.training.occurrences import AlignedCorpus
 from vanda_py.training.rule_counts import count_rules
 from vanda_py.training.rule_features import DEFAULT_WEIGHTS, Lexicon, score_rules
-from vanda_py.training.text import Text, parallel_texts
+from vanda_py.training.text import checked_links, parallel_texts
 
 STARTING_WEIGHTS = DEFAULT_WEIGHTS | {"Glue": 0.0, "PassThrough": -6.0}
 
@@ -43,7 +42,7 @@ def extract(
     files in the directory `scratch`.
     """
     source, target = parallel_texts(sources, targets)
-    links = _links(source, target, alignments)
+    links = checked_links(source, target, alignments)
     corpus = AlignedCorpus(*source.lines, *target.lines, *links)
     pairs = np.flatnonzero(
         (links.lengths > 0) & (np.maximum(source.lines.lengths, target.lines.lengths) <= limits.PAIR_WORDS)
@@ -76,18 +75,3 @@ def extract(
     )
     names = Vocabulary([GOAL, PHRASE]), Vocabulary(DEFAULT_WEIGHTS)
     return table.grammar(*names, (symbols[0], symbols[1]), STARTING_WEIGHTS, glue, pass_through)
-
-
-def _links(source: Text, target: Text, alignments: Sequence[Links]) -> Ragged:
-    if len(alignments) != source.lines.size:
-        raise VandaError(f"there are {source.lines.size:,} sentence pairs, but {len(alignments):,} lines of links")
-    links = Ragged.from_rows([sorted({(i, j) for i, j in each}) for each in alignments], LINK)
-    for side, text in (("source", source), ("target", target)):
-        lengths = text.lines.lengths[links.owners]
-        if (outside := (links.values[side] < 0) | (links.values[side] >= lengths)).any():
-            first = outside.argmax()
-            link = "-".join(map(str, links.values[first].tolist()))
-            raise VandaError(
-                f"line {links.owners[first] + 1}: link {link} is outside the pair: {side} length {lengths[first]}"
-            )
-    return links

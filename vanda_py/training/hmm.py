@@ -18,7 +18,7 @@ REACH = 10
 UNIT = float(1 << 28)
 """Counts are integers in these parts of 1, so their sum does not depend on how threads share the work."""
 
-_EMPTY = 0.15
+EMPTY = 0.15
 _TENSION = 4.0
 
 
@@ -44,7 +44,7 @@ class Work(NamedTuple):
     @staticmethod
     def allocate(longest: int) -> Work:
         size = longest + 2
-        return Work(np.empty((2, size, size)), *(np.empty((size, size)) for _ in range(4)), np.empty((4, size)))
+        return Work(np.empty((2, size, size)), *np.empty((4, size, size)), np.empty((4, size)))  # type: ignore[call-arg]
 
 
 @inline
@@ -57,7 +57,7 @@ def _near_diagonal(work: Work, direction: int, generated: int, given: int) -> No
             prior = 1 / (1 + distance + distance * distance / 2)
             work.posteriors[direction, j, i] = prior * work.emissions[j, i]
             total, prior_total = total + prior * work.emissions[j, i], prior_total + prior
-        total += prior_total * _EMPTY / (1 - _EMPTY) * work.vectors[0, j]
+        total += prior_total * EMPTY / (1 - EMPTY) * work.vectors[0, j]
         for i in range(given):
             work.posteriors[direction, j, i] /= total
 
@@ -72,7 +72,7 @@ def _forward_backward(work: Work, direction: int, generated: int, given: int, ju
             moves[state, i] = jumps[direction, min(max(i + 1 - state, -REACH), REACH) + REACH]
             total += moves[state, i]
         for i in range(given + 1):
-            moves[state, i] *= (1 - _EMPTY) / total
+            moves[state, i] *= (1 - EMPTY) / total
             move_counts[state, i] = 0.0
         forward[0, state] = 1.0 if state == 0 else 0.0
     for j in range(generated):
@@ -82,10 +82,10 @@ def _forward_backward(work: Work, direction: int, generated: int, given: int, ju
             mass = forward[j, state]
             for i in range(given):
                 posteriors[direction, j, i] += mass * moves[state, i]
-        total = forward[j + 1, 0] = forward[j, 0] * _EMPTY * vectors[0, j]
+        total = forward[j + 1, 0] = forward[j, 0] * EMPTY * vectors[0, j]
         for i in range(given):
             posteriors[direction, j, i] *= emissions[j, i]
-            forward[j + 1, i + 1] = posteriors[direction, j, i] + forward[j, i + 1] * _EMPTY * vectors[0, j]
+            forward[j + 1, i + 1] = posteriors[direction, j, i] + forward[j, i + 1] * EMPTY * vectors[0, j]
             total += forward[j + 1, i + 1]
         vectors[1, j] = 1 / total
         for state in range(given + 1):
@@ -102,7 +102,7 @@ def _forward_backward(work: Work, direction: int, generated: int, given: int, ju
             posteriors[direction, j, i] *= vectors[1, j] * vectors[2, i + 1]
             vectors[3, i] = emissions[j, i] * vectors[1, j] * vectors[2, i + 1]
         for state in range(given + 1):
-            total, mass = _EMPTY * vectors[0, j] * vectors[1, j] * vectors[2, state], forward[j, state]
+            total, mass = EMPTY * vectors[0, j] * vectors[1, j] * vectors[2, state], forward[j, state]
             for i in range(given):
                 total += moves[state, i] * vectors[3, i]
                 move_counts[state, i] += mass * vectors[3, i]

@@ -10,7 +10,7 @@ from vanda_py.core.jit import inline, kernel
 METHODS = ("posterior", "grow-diag-final-and", "intersection", "union", "forward", "reverse")
 _POSTERIOR, _GROW, _INTERSECTION, _UNION, _FORWARD, _REVERSE = range(len(METHODS))
 
-THRESHOLD = 0.4
+THRESHOLD = 0.25
 
 
 @inline

@@ -10,6 +10,8 @@ import numpy as np
 from vanda_py.core import limits
 from vanda_py.core.arrays import Array, Ragged
 from vanda_py.core.errors import VandaError, abridged, warn
+from vanda_py.core.grammar import LINK
+from vanda_py.formats.corpus import Links
 from vanda_py.formats.tokens import split_tokens
 
 
@@ -54,3 +56,19 @@ def usable_pairs(source: Text, target: Text) -> Array:
         if lines.any():
             warn(f"pairs with {fault} get no links: line {abridged([str(n + 1) for n in np.flatnonzero(lines)])}")
     return np.flatnonzero((shorter > 0) & (longer <= limits.PAIR_WORDS))
+
+
+def checked_links(source: Text, target: Text, alignments: Sequence[Links]) -> Ragged:
+    """Return each pair's links, sorted and distinct. One outside its pair is an error."""
+    if len(alignments) != source.lines.size:
+        raise VandaError(f"there are {source.lines.size:,} sentence pairs, but {len(alignments):,} lines of links")
+    links = Ragged.from_rows([sorted({(i, j) for i, j in each}) for each in alignments], LINK)
+    for side, text in (("source", source), ("target", target)):
+        lengths = text.lines.lengths[links.owners]
+        if (outside := (links.values[side] < 0) | (links.values[side] >= lengths)).any():
+            first = outside.argmax()
+            link = "-".join(map(str, links.values[first].tolist()))
+            raise VandaError(
+                f"line {links.owners[first] + 1}: link {link} is outside the pair: {side} length {lengths[first]}"
+            )
+    return links

@@ -26,6 +26,7 @@ from vanda_py.training.align import align
 from vanda_py.training.checkpoints import Checkpoints
 from vanda_py.training.extract import extract
 from vanda_py.training.kneser_ney import estimate_lm
+from vanda_py.training.lexicon import train_context_lexicon
 from vanda_py.training.text import parallel_texts, usable_pairs
 from vanda_py.training.tune import tune
 from vanda_py.training.word_classes import estimate_class_lm
@@ -36,6 +37,7 @@ _STARTING_WEIGHTS = {
     "LanguageModel_OOV": -2.0,
     "ClassModel": 2.0,
     "WordPenalty": -4.5,
+    "ContextLexicon": 6.0,
     rare_words.SPLIT: 0.0,
     rare_words.VARIANT: -1.0,
     rare_words.RARITY: -0.5,
@@ -57,7 +59,8 @@ class Recipe:
     class_order: int = 7
     rare_words: bool = True
     """Whether rare source words are also read as compounds and as forms of known words."""
-    rounds: int = 5
+    context_lexicon: bool = True
+    rounds: int = 4
     seed: int = 0
 
 
@@ -69,7 +72,7 @@ def train(
     monolingual: Sequence[str] = (),
     alignments: Sequence[Links] | None = None,
     tokenize: tuple[str, str] | None = None,
-    recipe: Recipe = Recipe(),  # noqa: B008
+    recipe: Recipe = Recipe(),
     jobs: int | None = None,
     checkpoints: PathLike | None = None,
 ) -> Model:
@@ -112,7 +115,9 @@ def train(
     if recipe.rare_words:
         words, sources, alignments = _split_compounds(sources, alignments)
         text = replace(text, rare_words=words)
-    links = alignments or stages.data("aligning", lambda: align(sources, targets, symmetrize=recipe.symmetrize, jobs=jobs))
+    links = alignments or stages.data(
+        "aligning", lambda: align(sources, targets, symmetrize=recipe.symmetrize, jobs=jobs)
+    )
 
     def rules() -> Model:
         options: dict[str, Any] = {"max_rules": recipe.max_rules, "smooth": recipe.smooth, "scratch": stages.folder}
@@ -123,10 +128,19 @@ def train(
         models = [estimate_lm(target_text, recipe.order)]
         if recipe.classes:
             models.append(estimate_class_lm(target_text, recipe.classes, recipe.class_order, seed=recipe.seed))
-        return replace(model, grammar=model.grammar.select(np.zeros(0, int)), language_models=models)
+        return replace(empty, language_models=models)
+
+    def lexicon() -> Model:
+        return replace(empty, lexicon=train_context_lexicon(sources, targets, links, seed=recipe.seed))
 
     model = stages.model("extracting rules", rules)
-    model = replace(model, language_models=stages.model("estimating language models", language_models).language_models, text=text)
+    # The other stages store their part in a model without rules.
+    empty = replace(model, grammar=model.grammar.select(np.zeros(0, int)))
+    model = replace(
+        model, language_models=stages.model("estimating language models", language_models).language_models, text=text
+    )
+    if recipe.context_lexicon:
+        model = replace(model, lexicon=stages.model("training the context lexicon", lexicon).lexicon)
     names = [*(feature.name for _, feature in model.features().terms), "WordPenalty", *text.feature_names()]
     model = replace(model, weights=model.weights | {name: _STARTING_WEIGHTS[name] for name in names})
     weights = stages.data("tuning", lambda: tune(model, dev_sources, *dev_references, rounds=recipe.rounds, jobs=jobs))

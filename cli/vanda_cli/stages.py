@@ -1,0 +1,171 @@
+"""The stages of training as commands of their own."""
+
+from __future__ import annotations
+
+import json
+import sys
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from vanda_cli.console import plain_messages, progress
+from vanda_cli.corpus_options import FILE, check_output, corpus_options, force_option, jobs_option, read_corpus
+from vanda_cli.options import POSITIVE, input_format_option, load_model, model_options
+
+OUTPUT = click.Path(dir_okay=False)
+SYMMETRIZATIONS = ("posterior", "grow-diag-final-and", "intersection", "union", "forward", "reverse")
+
+
+@click.command()
+@corpus_options
+@click.option("--symmetrize", type=click.Choice(SYMMETRIZATIONS), default="posterior", show_default=True)
+@jobs_option
+@click.option("-o", "--output", type=OUTPUT, help="[default: standard output]")
+@force_option
+def align(symmetrize: str, jobs: int | None, output: str | None, force: bool, **corpus: Any) -> None:
+    """Align the words of parallel text.
+
+    Writes one line of 'source-target' positions for each pair.
+    """
+    check_output(output, force)
+    with plain_messages():
+        import vanda_py as vp
+
+        with progress("Aligning"):
+            alignments = vp.align(*read_corpus(**corpus), symmetrize=symmetrize, jobs=jobs)
+        if output:
+            vp.write_links(alignments, output)
+        else:
+            click.echo("".join(vp.format_links(links) + "\n" for links in alignments), nl=False)
+
+
+@click.command()
+@corpus_options
+@click.option("--alignments", type=FILE, required=True, help="Links in the Pharaoh format.")
+@click.option("--max-rules", type=POSITIVE, metavar="N", help="Drop rare rules to stay within N.  [default: keep all]")
+@click.option("--write-weights", type=OUTPUT, help="Also write untuned weights for the rules' features.")
+@jobs_option
+@click.option("-o", "--output", type=OUTPUT, required=True, help="A table in cdec's format or, if so named, an .irtg.")
+@force_option
+def extract(
+    alignments: str,
+    max_rules: int | None,
+    write_weights: str | None,
+    jobs: int | None,
+    output: str,
+    force: bool,
+    **corpus: Any,
+) -> None:
+    """Extract Hiero rules from aligned text."""
+    check_output(output, force)
+    check_output(write_weights, force)
+    with plain_messages():
+        import vanda_py as vp
+
+        sources, targets = read_corpus(**corpus)
+        links = vp.read_links(alignments, sources, targets)
+        with progress("Extracting rules") as show:
+            grammar = vp.extract(
+                sources, targets, links, max_rules=max_rules, pass_through=not vp.is_irtg(output), jobs=jobs
+            )
+            show(f"Writing {len(grammar):,} rules")
+            (vp.write_irtg if vp.is_irtg(output) else vp.write_rule_table)(grammar, output)
+        if write_weights:
+            vp.write_weights(grammar.weights, write_weights)
+
+
+@click.command()
+@click.argument("texts", metavar="TEXT...", nargs=-1, required=True, type=FILE)
+@click.option(
+    "--order", type=POSITIVE, default=4, show_default=True, metavar="N", help="Length of the longest n-grams."
+)
+@click.option("-o", "--output", type=OUTPUT, required=True, help="The ARPA file to write.")
+@force_option
+def lm(texts: tuple[str, ...], order: int, output: str, force: bool) -> None:
+    """Estimate a modified Kneser-Ney language model."""
+    check_output(output, force)
+    with plain_messages(), progress("Estimating"):
+        import vanda_py as vp
+
+        vp.write_arpa(vp.estimate_lm([line for path in texts for line in vp.read_lines(path)], order), output)
+
+
+@click.command()
+@model_options
+@click.option("--dev-source", type=FILE, required=True, help="Sentences to tune on.")
+@click.option("--dev-target", type=FILE, required=True, multiple=True, help="Their references; repeatable.")
+@input_format_option
+@click.option("--rounds", type=POSITIVE, default=8, show_default=True, metavar="N", help="Rounds of decoding.")
+@click.option(
+    "--kbest", type=POSITIVE, default=100, show_default=True, metavar="K", help="Outputs for each line and round."
+)
+@jobs_option
+@click.option("-o", "--output", type=OUTPUT, required=True, help="The weights file to write.")
+@force_option
+def tune(
+    dev_source: str,
+    dev_target: tuple[str, ...],
+    input_format: str,
+    rounds: int,
+    kbest: int,
+    jobs: int | None,
+    output: str,
+    force: bool,
+    **options: Any,
+) -> None:
+    """Tune a model's weights for BLEU.
+
+    MODEL and its options are those of decode. Tuning starts from the model's own weights.
+    """
+    check_output(output, force)
+    with plain_messages():
+        import vanda_py as vp
+
+        lines, *references = vp.read_parallel(dev_source, *dev_target)
+        sources: list[str | vp.StringAutomaton] = list(lines)
+        for index, line in enumerate(lines if input_format == "plf" else ()):
+            try:
+                sources[index] = vp.parse_plf(line)
+            except vp.VandaError as error:
+                raise vp.FormatError(str(error), dev_source, index + 1) from None
+        model = load_model(lattices=input_format == "plf", **options)
+        vp.write_weights(vp.tune(model, sources, *references, rounds=rounds, k=kbest, jobs=jobs), output)
+
+
+@click.command()
+@click.argument("references", metavar="REFERENCE...", nargs=-1, required=True, type=FILE)
+@click.option("--input", "system", type=FILE, help="The translations.  [default: standard input]")
+@click.option("--baseline", type=FILE, help="Another system's translations, for a paired bootstrap test.")
+@click.option(
+    "--metric", "metrics", type=click.Choice(["bleu", "chrf", "ter"]), multiple=True, help="Repeatable.  [default: all]"
+)
+@click.option(
+    "--tokenize",
+    type=click.Choice(["none", "13a", "intl", "zh", "char"]),
+    default="none",
+    show_default=True,
+    help="For BLEU; use 13a for raw text.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
+def score(
+    references: tuple[str, ...],
+    system: str | None,
+    baseline: str | None,
+    metrics: tuple[str, ...],
+    tokenize: str,
+    as_json: bool,
+) -> None:
+    """Score translations by BLEU, chrF and TER."""
+    with plain_messages():
+        import vanda_py as vp
+
+        files = [(path, vp.read_lines(path)) for path in (*references, *filter(None, [baseline]))]
+        hypotheses, *columns = vp.pair_up(
+            [(system or "standard input", vp.read_lines(system or sys.stdin.buffer)), *files]
+        )
+        theirs = columns.pop() if baseline else None
+        scores = vp.score(
+            hypotheses, *columns, metrics=metrics or ("bleu", "chrf", "ter"), tokenize=tokenize, baseline=theirs
+        )
+    click.echo(json.dumps([asdict(each) for each in scores]) if as_json else "\n".join(map(str, scores)))

@@ -1,0 +1,87 @@
+"""`vanda-py train`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from vanda_cli.console import plain_messages
+from vanda_cli.corpus_options import FILE, corpus_options, force_option, jobs_option, read_corpus
+from vanda_cli.options import POSITIVE
+
+
+@click.command()
+@corpus_options
+@click.option("--dev-source", type=FILE, help="Sentences to tune on.  [default: a slice of the corpus]")
+@click.option("--dev-target", type=FILE, multiple=True, help="Their references; repeatable.")
+@click.option("--monolingual", type=FILE, multiple=True, help="More target text for the language models; repeatable.")
+@click.option("--alignments", type=FILE, help="Ready-made links in the Pharaoh format.")
+@click.option("--tokenize", nargs=2, metavar="SRC TGT", help="Language codes, if the text is raw and not tokenised.")
+@click.option("--order", type=POSITIVE, metavar="N", help="Order of the language model.  [default: 5]")
+@click.option(
+    "--classes",
+    type=click.IntRange(0, 2000),
+    metavar="N",
+    help="Word classes for a second one; 0 for none.  [default: 100]",
+)
+@click.option("--max-rules", type=POSITIVE, metavar="N", help="Drop rare rules to stay within N.  [default: 2500000]")
+@click.option(
+    "--rare-words/--no-rare-words", default=True, help="Also read rare words as compounds and as forms of known ones."
+)
+@click.option("--context-lexicon/--no-context-lexicon", default=True, help="Choose translations by the words around.")
+@click.option("--rounds", type=click.IntRange(min=0), metavar="N", help="Rounds of tuning.  [default: 4]")
+@click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    default=0,
+    show_default=True,
+    metavar="N",
+    help="For the word classes and the held-out slice.",
+)
+@jobs_option
+@click.option("-o", "--output", required=True, metavar="DIR", help="The model directory to write.")
+@force_option
+def train(
+    source: str | None,
+    target: str | None,
+    corpus: str | None,
+    dev_source: str | None,
+    dev_target: tuple[str, ...],
+    monolingual: tuple[str, ...],
+    alignments: str | None,
+    tokenize: tuple[str, str] | None,
+    jobs: int | None,
+    output: str,
+    force: bool,
+    **settings: Any,
+) -> None:
+    """Learn a translator from parallel text.
+
+    Finished stages are kept in DIR.training until the model is written, so after an interruption
+    the same command goes on where it stopped.
+    """
+    if bool(dev_source) != bool(dev_target):
+        raise click.UsageError("Give both --dev-source and --dev-target, or neither.")
+    with plain_messages():
+        import vanda_py as vp
+
+        vp.check_destination(output, force)
+        sources, targets = read_corpus(source, target, corpus)
+        dev_sources, *references = vp.read_parallel(dev_source, *dev_target) if dev_source else (None,)
+        checkpoints = f"{Path(output).resolve()}.training"
+        model = vp.train(
+            sources,
+            targets,
+            dev_sources,
+            *references,
+            monolingual=[line for path in monolingual for line in vp.read_lines(path)],
+            alignments=vp.read_links(alignments, sources, targets) if alignments else None,
+            tokenize=tokenize,
+            recipe=vp.Recipe(**{name: value for name, value in settings.items() if value is not None}),
+            jobs=jobs,
+            checkpoints=checkpoints,
+        )
+        model.save(output, overwrite=force)
+        vp.discard_checkpoints(checkpoints)

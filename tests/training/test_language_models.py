@@ -1,0 +1,80 @@
+import itertools
+import lzma
+import math
+import random
+from collections import Counter
+
+import kenlm
+import pytest
+
+import vanda_py as vp
+
+
+def entries(text):
+    rows = [line.split("\t") for line in text.splitlines() if "\t" in line]
+    return {row[1]: (float(row[0]), float(row[2]) if row[2:] else 0.0) for row in rows}
+
+
+def test_the_reference_model_is_reproduced(shared, vanda, tmp_path):
+    vanda("lm", shared / "data/multi30k/train.en.gz", "-o", "lm.arpa")
+    ours = entries((tmp_path / "lm.arpa").read_text())
+    theirs = entries(lzma.decompress((shared / "data/reference-de-en/lm.arpa.xz").read_bytes()).decode())
+    assert ours.keys() == theirs.keys()
+    assert max(abs(a - b) for gram in ours for a, b in zip(ours[gram], theirs[gram], strict=True)) < 1e-5
+
+
+def assert_normalized(path, order):
+    table = entries(path.read_text())
+
+    def probability(gram):
+        if " ".join(gram) in table:
+            return table[" ".join(gram)][0]
+        return table.get(" ".join(gram[:-1]), (0, 0))[1] + probability(gram[1:])
+
+    words = [gram for gram in table if " " not in gram and gram != "<s>"]
+    for context in [[], *(gram.split(" ") for gram in table if gram.count(" ") < order - 1)]:
+        assert sum(10 ** probability([*context, word]) for word in words) == pytest.approx(1, abs=1e-5)
+
+
+def test_a_closed_vocabulary_falls_back_and_says_so(vanda, write, tmp_path):
+    assert "using 0.5, 1 and 1.5" in vanda("lm", write("text", "x y\n" * 3), "--order", 2, "-o", "lm.arpa").stderr
+    assert_normalized(tmp_path / "lm.arpa", 2)
+
+
+@pytest.mark.parametrize("order", range(1, 7))
+def test_every_context_sums_to_one_and_saving_changes_nothing(order, tmp_path):
+    rng, words = random.Random(order), ["<s>", "</s>", "<unk>", "|||", "5\u00a0km", *"abcdefghijklmnopqrstuvwxyz"]
+    lines = [" ".join(rng.choices(words, [1 / n for n in range(1, 32)][::-1], k=rng.randrange(6))) for _ in range(80)]
+    model = vp.estimate_lm(lines, order, quiet=True)
+    vp.write_arpa(model, tmp_path / "lm.arpa")
+    assert "5\u00a0km" in model
+    assert_normalized(tmp_path / "lm.arpa", order)
+    for other in [
+        vp.read_arpa(tmp_path / "lm.arpa"),
+        *(kenlm.Model(str(tmp_path / "lm.arpa")) for _ in range(order > 1)),
+    ]:
+        assert list(map(other.score, lines)) == pytest.approx(list(map(model.score, lines)), abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_single_move_improves_the_classes(seed):
+    rng = random.Random(seed)
+    lines = [" ".join(rng.choices("abcdefghij", k=rng.randint(1, 6))) for _ in range(40)]
+
+    def likelihood(classes):
+        bigrams = Counter(
+            pair for line in lines for pair in itertools.pairwise(["", *map(classes.get, line.split()), ""])
+        )
+        sizes = Counter(first for first, _ in bigrams.elements())
+        return sum(n * math.log(n / sizes[a] / sizes[b]) for (a, b), n in bigrams.items())
+
+    classes = vp.cluster_words(lines, 3, seed)
+    assert (
+        max(likelihood(classes | {word: name}) for word in "abcdefghij" for name in "012") <= likelihood(classes) + 1e-6
+    )
+
+
+def test_a_class_model_generalises_to_unseen_pairs_of_words():
+    lines = [f"{a} {n} {v}" for a in ("the", "a") for n in ("cat", "dog", "duck") for v in ("runs", "sits")]
+    model = vp.estimate_class_lm([line for line in lines if "a duck" not in line], classes=3, order=3)
+    assert model.score("a duck sits") == model.score("the cat runs") > model.score("duck a sits")

@@ -1,0 +1,66 @@
+import random
+
+import numpy as np
+import pytest
+from sacrebleu.metrics.bleu import BLEU
+
+import vanda_py as vp
+from vanda_py.core.arrays import Ragged
+from vanda_py.search.ngram_overlap import bleu_statistics
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_statistics_equal_sacrebleus(seed):
+    rng = random.Random(seed)
+    candidates, references = (
+        [rng.choices(range(3), k=rng.randrange(low, 9)) for _ in range(n)] for low, n in ((0, 20), (1, 1 + seed % 3))
+    )
+    texts = [" ".join(map(str, words)) for words in references]
+    for words, ours in zip(
+        candidates, bleu_statistics(Ragged.from_rows(candidates), Ragged.from_rows(references)), strict=True
+    ):
+        theirs = BLEU(tokenize="none", effective_order=True).sentence_score(" ".join(map(str, words)), texts)
+        assert ours.tolist() == [*theirs.counts, *theirs.totals, theirs.ref_len]
+
+
+def sentences(seed, count=40):
+    rng = random.Random(seed)
+    return [rng.choices(range(8), k=6) for _ in range(count)]
+
+
+def text(prefix, rows):
+    return [" ".join(f"{prefix}{n}" for n in row) for row in rows]
+
+
+def test_dense_and_sparse_features_with_two_references(write):
+    # The dense feature is right for words 0 to 5; the others need their sparse ones.
+    rules = [f"[X] ||| s{n} ||| good{n} ||| Dense={n < 6:d} Good{n}=1" for n in range(8)]
+    rules += [f"[X] ||| s{n} ||| bad{n} ||| Dense={n >= 6:d}" for n in range(8)]
+    with pytest.warns(vp.VandaWarning):
+        model = vp.load_model(write("table", "\n".join(rules)), weights={"Dense": -1, "PassThrough": -3})
+    dev, test = sentences(0), sentences(1)
+    references = text("other", dev), text("good", dev)
+    weights = vp.tune(model, text("s", dev), *references, jobs=1)
+    decoder = vp.load_model(write("table", "\n".join(rules)), weights=weights).decoder()
+    assert list(map(decoder.translate, text("s", test))) == text("good", test)
+    assert vp.tune(model, text("s", dev), *references, jobs=3) == weights
+
+
+def test_an_irtg_with_a_language_model(vanda, root, write):
+    model = [root / "grammars/ente.irtg", "--lm", root / "grammars/ente.arpa"]
+    dev = [
+        "--dev-source",
+        write("de", "ich säge ihre Ente\nkein Satz\n"),
+        "--dev-target",
+        write("en", "I am sawing their duck\nno\n"),
+    ]
+    assert "without a parse count as empty output: 2" in vanda("tune", *model, *dev, "-o", "tuned").stderr
+    result = vanda("decode", *model, "--weights", "tuned", input="ich säge ihre Ente\n")
+    assert (result.stdout, result.stderr) == ("I am sawing their duck\n", "")
+
+
+def test_tuning_backs_away_from_an_improving_cycle(write):
+    table = write("table", "[X] ||| a ||| w x y z\n[X] ||| [X] ||| [1] more ||| Loop=1")
+    model = vp.load_model(table, weights={"Loop": -1, "Glue": 0, "PassThrough": -9})
+    weights = vp.tune(model, ["a"], ["w x y z more more more"], k=5)
+    assert np.isfinite(vp.load_model(table, weights=weights).decoder().decode("a").score)
