@@ -10,6 +10,14 @@ import click
 FILE = click.Path(exists=True, dir_okay=False)
 
 jobs_option = click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [default: all cores]")
+max_rules_option = click.option(
+    "--max-rules",
+    type=click.IntRange(min=0),
+    default=2_500_000,
+    show_default=True,
+    metavar="N",
+    help="Drop the rarest rules to stay within N; 0 keeps all.",
+)
 force_option = click.option("--force", is_flag=True, help="Replace what the output already holds.")
 
 

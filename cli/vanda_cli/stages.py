@@ -10,7 +10,15 @@ from typing import Any
 import click
 
 from vanda_cli.console import plain_messages, progress
-from vanda_cli.corpus_options import FILE, check_output, corpus_options, force_option, jobs_option, read_corpus
+from vanda_cli.corpus_options import (
+    FILE,
+    check_output,
+    corpus_options,
+    force_option,
+    jobs_option,
+    max_rules_option,
+    read_corpus,
+)
 from vanda_cli.options import POSITIVE, input_format_option, load_model, model_options
 
 OUTPUT = click.Path(dir_okay=False)
@@ -43,14 +51,14 @@ def align(symmetrize: str, jobs: int | None, output: str | None, force: bool, **
 @click.command()
 @corpus_options
 @click.option("--alignments", type=FILE, required=True, help="Links in the Pharaoh format.")
-@click.option("--max-rules", type=POSITIVE, metavar="N", help="Drop rare rules to stay within N.  [default: keep all]")
+@max_rules_option
 @click.option("--write-weights", type=OUTPUT, help="Also write untuned weights for the rules' features.")
 @jobs_option
 @click.option("-o", "--output", type=OUTPUT, required=True, help="A table in cdec's format or, if so named, an .irtg.")
 @force_option
 def extract(
     alignments: str,
-    max_rules: int | None,
+    max_rules: int,
     write_weights: str | None,
     jobs: int | None,
     output: str,
@@ -67,7 +75,7 @@ def extract(
         links = vp.read_links(alignments, sources, targets)
         with progress("Extracting rules") as show:
             grammar = vp.extract(
-                sources, targets, links, max_rules=max_rules, pass_through=not vp.is_irtg(output), jobs=jobs
+                sources, targets, links, max_rules=max_rules or None, pass_through=not vp.is_irtg(output), jobs=jobs
             )
             show(f"Writing {len(grammar):,} rules")
             (vp.write_irtg if vp.is_irtg(output) else vp.write_rule_table)(grammar, output)

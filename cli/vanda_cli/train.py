@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from vanda_cli.console import plain_messages
-from vanda_cli.corpus_options import FILE, corpus_options, force_option, jobs_option, read_corpus
+from vanda_cli.corpus_options import FILE, corpus_options, force_option, jobs_option, max_rules_option, read_corpus
 from vanda_cli.options import POSITIVE
 
 
@@ -26,7 +26,7 @@ from vanda_cli.options import POSITIVE
     metavar="N",
     help="Word classes for a second one; 0 for none.  [default: 100]",
 )
-@click.option("--max-rules", type=POSITIVE, metavar="N", help="Drop rare rules to stay within N.  [default: 2500000]")
+@max_rules_option
 @click.option(
     "--rare-words/--no-rare-words", default=True, help="Also read rare words as compounds and as forms of known ones."
 )
@@ -52,6 +52,7 @@ def train(
     monolingual: tuple[str, ...],
     alignments: str | None,
     tokenize: tuple[str, str] | None,
+    max_rules: int,
     jobs: int | None,
     output: str,
     force: bool,
@@ -79,7 +80,9 @@ def train(
             monolingual=[line for path in monolingual for line in vp.read_lines(path)],
             alignments=vp.read_links(alignments, sources, targets) if alignments else None,
             tokenize=tokenize,
-            recipe=vp.Recipe(**{name: value for name, value in settings.items() if value is not None}),
+            recipe=vp.Recipe(
+                max_rules=max_rules or None, **{name: value for name, value in settings.items() if value is not None}
+            ),
             jobs=jobs,
             checkpoints=checkpoints,
         )

@@ -1,11 +1,15 @@
-"""The exceptions and the warning category of the library."""
+"""The library's exceptions, warnings and log."""
 
 from __future__ import annotations
 
+import logging
 import os
 import warnings
 
 _EXCERPT_WIDTH = 120
+
+progress = logging.getLogger("vanda_py")
+"""Long jobs report their steps here, at the level INFO."""
 
 
 class VandaError(Exception):

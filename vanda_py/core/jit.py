@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import functools
 import hashlib
-import logging
 import os
 import tempfile
 import threading
@@ -19,6 +18,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 from numba.extending import register_jitable
+
+from vanda_py.core.errors import progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -78,7 +79,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
         if not self.announced and started.data["dispatcher"].py_func.__module__.startswith("vanda_py."):
             self.announced = True
-            logging.getLogger("vanda_py").info("compiling kernels for first use; this takes a few seconds")
+            progress.info("compiling kernels for first use; this takes a few seconds")
 
     def on_end(self, ended: Any) -> None:
         pass

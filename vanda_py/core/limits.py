@@ -12,7 +12,7 @@ PAIR_WORDS = 250
 CHART_SIZE = 1 << 24
 """Items, and ways to derive them, in the Earley chart of one input."""
 
-FOREST_EDGES = 1 << 25
+FOREST_EDGES = 1 << 24
 """Edges in the result of one product."""
 
 DERIVATION_RULES = 1 << 22

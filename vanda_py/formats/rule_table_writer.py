@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import functools
 import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 
+import numpy as np
+
+from vanda_py.core.arrays import Array, Ragged
 from vanda_py.core.errors import GrammarError
 from vanda_py.core.grammar import Grammar
-from vanda_py.core.vocabulary import ANY_WORD
 from vanda_py.formats.hiero import GLUE_RULES, GOAL, PASS_THROUGH_RULE
 from vanda_py.formats.rule_table import SEPARATOR, SOURCE_CHILD, SUSPECT, TARGET_CHILD
 from vanda_py.formats.text import PathLike, write_atomically
 
+_CHUNK = 1 << 16
 _STATE = re.compile(r"[^ \t\r\n\[\],]+")
 _FEATURE = re.compile(r"[^ \t\r\n=;]+")
 
@@ -25,34 +31,62 @@ def write_rule_table(grammar: Grammar, path: PathLike) -> None:
         raise GrammarError("a rule table needs exactly two string interpretations")
     if [grammar.states.names[state] for state in grammar.finals] != [GOAL]:
         raise GrammarError(f"the only final state of a rule table is {GOAL}")
+    named = np.flatnonzero(grammar.labels >= 0).tolist()
+    built_in = [number for number in named if grammar.rule(number) in (*GLUE_RULES, PASS_THROUGH_RULE)]
+    numbers = np.delete(np.arange(len(grammar)), built_in)
+    _check(grammar, numbers)
     with write_atomically(path) as file:
-        for number in range(len(grammar)):
-            is_named = grammar.labels[number] >= 0
-            if not (is_named and grammar.rule(number) in (*GLUE_RULES, PASS_THROUGH_RULE)):
-                file.write(_line(grammar, number))
+        for start in range(0, len(numbers), _CHUNK):
+            file.writelines(_lines(grammar, numbers[start : start + _CHUNK]))
 
 
-def _line(grammar: Grammar, number: int) -> str:
-    def require(condition: object, what: str) -> None:
-        if not condition:
-            raise GrammarError(f"a rule table cannot hold rule {grammar.describe(number)}: {what}")
+def _check(grammar: Grammar, numbers: Array) -> None:
+    def refuse(rules: Array, what: str) -> None:
+        if len(wrong := np.intersect1d(rules, numbers) if len(rules) else rules):
+            raise GrammarError(f"a rule table cannot hold rule {grammar.describe(wrong[0])}: {what}")
 
-    head, *children = (grammar.states.names[s] for s in (grammar.heads[number], *grammar.children.row(number)))
-    require(all(map(_STATE.fullmatch, (head, *children))), "a state's name has a blank, bracket or comma")
-    require(not grammar.glue[number], "it is glue")
-    order = [~s for s in next(iter(grammar.interpretations.values())).yields.row(number) if s < 0]
-    fields = [f"[{head}]"]
-    for side, child in zip(grammar.interpretations.values(), (SOURCE_CHILD, TARGET_CHILD), strict=True):
-        symbols, words = side.yields.row(number), side.words.names
-        require(sorted(~s for s in symbols if s < 0) == list(range(len(children))), "it drops or copies a child")
-        for word in (words[s] for s in symbols if s >= 0):
-            is_syntax = word in (SEPARATOR, ANY_WORD) or child.fullmatch(word) or SUSPECT.search(word)
-            require(not is_syntax and not set(word) & set("\r\n"), f"the word {word!r} would be misread")
-        fields.append(" ".join(words[s] if s >= 0 else f"[{children[~s]},{order.index(~s) + 1}]" for s in symbols))
-    features = [(grammar.feature_names.names[name], value) for name, value in grammar.features.row(number)]
-    require(all(_FEATURE.fullmatch(name) for name, _ in features), "a feature's name has a blank, = or ;")
-    fields.append(" ".join(f"{name}={value!r}" for name, value in features))
-    fields.append(" ".join(f"{source}-{target}" for source, target in grammar.links.row(number)))
-    while len(fields) > 3 and not fields[-1]:
-        fields.pop()
-    return f" {SEPARATOR} ".join(fields) + "\n"
+    def refuse_names(names: list[str], is_wrong: Callable[[str], object], rows: Ragged, kind: str) -> None:
+        for number in (number for number, name in enumerate(names) if is_wrong(name)):
+            refuse(rows.owners[rows.values == number], f"the {kind} {names[number]!r} would be misread")
+
+    refuse(np.flatnonzero(grammar.glue), "it is glue")
+    for states in (Ragged(np.arange(len(grammar) + 1), grammar.heads), grammar.children):
+        refuse_names(grammar.states.names, lambda name: not _STATE.fullmatch(name), states, "state")
+    features = Ragged(grammar.features.offsets, grammar.features.values["name"])
+    refuse_names(grammar.feature_names.names, lambda name: not _FEATURE.fullmatch(name), features, "feature")
+    for (name, side), child in zip(grammar.interpretations.items(), (SOURCE_CHILD, TARGET_CHILD), strict=True):
+        refuse(np.concatenate(grammar.nonlinear(name)), "it drops or copies a child")
+        syntax = re.compile(rf"^({child.pattern}|{re.escape(SEPARATOR)}|)$|[\r\n]|{SUSPECT.pattern}")
+        refuse_names(side.words.names, syntax.search, side.yields, "word")
+
+
+def _joined(offsets: Array, tokens: list[str]) -> list[str]:
+    return [" ".join(tokens[start:stop]) for start, stop in pairwise(offsets.tolist())]
+
+
+def _formatted(rows: Ragged, format: Callable[..., str]) -> list[str]:
+    """Join each row's records, formatting each distinct one once."""
+    return _joined(rows.offsets, list(map(functools.cache(lambda record: format(*record)), rows.values.tolist())))
+
+
+def _lines(grammar: Grammar, numbers: Array) -> Iterator[str]:
+    states, children = grammar.states.names, grammar.children.take(numbers)
+    columns = [[f"[{states[head]}]" for head in grammar.heads[numbers].tolist()]]
+    gaps = np.empty(len(children.values), object)
+    for index, side in enumerate(grammar.interpretations.values()):
+        yields = side.yields.take(numbers)
+        mentions = yields.where(yields.values < 0)
+        slots = children.offsets[mentions.owners] + ~mentions.values
+        if index == 0:
+            # Children are numbered in the order of the source side.
+            places = np.arange(1, len(slots) + 1) - mentions.offsets[mentions.owners]
+            gaps[slots] = [
+                f"[{states[q]},{n}]" for q, n in zip(children.values[slots].tolist(), places.tolist(), strict=True)
+            ]
+        tokens = np.array(side.words.names, object)[np.maximum(yields.values, 0)]
+        tokens[yields.values < 0] = gaps[slots]
+        columns.append(_joined(yields.offsets, tokens.tolist()))
+    names = grammar.feature_names.names
+    columns.append(_formatted(grammar.features.take(numbers), lambda name, value: f"{names[name]}={value!r}"))
+    for *fields, links in zip(*columns, _formatted(grammar.links.take(numbers), "{}-{}".format), strict=True):
+        yield f" {SEPARATOR} ".join([*fields, links] if links else fields if fields[-1] else fields[:-1]) + "\n"

@@ -22,12 +22,11 @@ from vanda_py.core.jit import inline, kernel
 from vanda_py.core.machine import int64, scramble
 from vanda_py.core.readout import Origin
 from vanda_py.core.vocabulary import ANY_WORD_ID, Vocabulary
+from vanda_py.search.fingerprints import concatenate, of_word
 from vanda_py.search.knuth import STEP_SPACE, TOO_MANY_RULES, BestEdges, best_edges
 
 # Keeps a tie behind the derivation that `knuth` chooses.
-_LEAST_LOSS = 1e-300
-_PRIME = (1 << 61) - 1
-_BASE = 0x12F3A5C7E9B1D457
+_LEAST_LOSS, _ONLY_TIES = 1e-300, 1e-200
 
 # Entry v, for each node v, is only the head of the list of v's derivations.
 _CANDIDATE = record(
@@ -38,7 +37,7 @@ _CANDIDATE = record(
     left=np.int32,  # Children in the skew heap.
     right=np.int32,
     loss=np.float64,  # Against the node's best derivation; a lower bound until its children are known.
-    fingerprint=np.int64,  # A polynomial hash of the outline, and the base to the power of its length.
+    fingerprint=np.int64,  # With `shift`, that of the output.
     shift=np.int64,
 )
 _NODE = record(queue=np.int32, last=np.int32, count=np.int32, parked=np.int32)
@@ -96,7 +95,7 @@ def k_best(forest: Forest, k: int, *, unique: bool = False, on: str | None = Non
             identity = fingerprint if unique else steps.tobytes()
             if len(given) < k and identity not in given:
                 given.add(identity)
-                yield Derivation(forest, steps, float(best.scores[-1]) - (loss if loss > 1e-200 else 0.0))
+                yield Derivation(forest, steps, float(best.scores[-1]) - (loss if loss > _ONLY_TIES else 0.0))
         if len(found) < budget or budget == k:
             return
         budget = min(k, budget * 8)
@@ -161,15 +160,6 @@ def _enqueue(candidates: Array, queues: Array, queue: int, index: int) -> None:
 
 
 @inline
-def _multiply(a: int, b: int) -> int:
-    """Multiply modulo 2**61 - 1 within 63 bits."""
-    a_high, a_low, b_high, b_low = a >> 31, a & 0x7FFFFFFF, b >> 31, b & 0x7FFFFFFF
-    middle = a_high * b_low + a_low * b_high
-    upper = (2 * a_high * b_high + (middle >> 30) + ((middle & 0x3FFFFFFF) << 31)) % _PRIME
-    return (upper + a_low * b_low) % _PRIME
-
-
-@inline
 def _is_new_output(
     index: int,
     rule: int,
@@ -191,13 +181,12 @@ def _is_new_output(
             symbol = symbols[position]
             if symbol < 0:
                 child = candidates[candidates[cursors[index, ~symbol]].next]
-                part, part_shift = child.fingerprint, child.shift
+                part = child.fingerprint, child.shift
             elif symbol == ANY_WORD_ID and matches[edge.match].arc != NONE:
-                part, part_shift = arc_words[matches[edge.match].arc] + 1, _BASE
+                part = of_word(arc_words[matches[edge.match].arc])
             else:
-                part, part_shift = symbol + 1, _BASE
-            fingerprint = (_multiply(fingerprint, part_shift) + part) % _PRIME
-            shift = _multiply(shift, part_shift)
+                part = of_word(int64(symbol))
+            fingerprint, shift = concatenate((fingerprint, shift), part)
     candidate.fingerprint, candidate.shift = fingerprint, shift
     slot = scramble(fingerprint + edge.head) % len(seen)
     while seen[slot] != NONE:

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import hashlib
 import json
-import logging
 import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from vanda_py.core.errors import progress
 from vanda_py.formats.text import PathLike, write_atomically
 from vanda_py.model import Model, load_model
 
 Result = TypeVar("Result")
 
-progress = logging.getLogger("vanda_py.progress")
 _PREFIX = "stages-"
 
 

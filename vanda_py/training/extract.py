@@ -20,6 +20,7 @@ from vanda_py.training.rule_counts import count_rules
 from vanda_py.training.rule_features import DEFAULT_WEIGHTS, Lexicon, score_rules
 from vanda_py.training.text import checked_links, parallel_texts
 
+MAX_RULES = 2_500_000
 STARTING_WEIGHTS = DEFAULT_WEIGHTS | {"Glue": 0.0, "PassThrough": -6.0}
 
 
@@ -28,18 +29,18 @@ def extract(
     targets: Sequence[str],
     alignments: Sequence[Links],
     *,
-    max_rules: int | None = None,
+    max_rules: int | None = MAX_RULES,
     smooth: bool = True,
     glue: bool = True,
     pass_through: bool = True,
     jobs: int | None = None,
     scratch: PathLike | None = None,
 ) -> Grammar:
-    """Return the grammar of all rules in tokenised, aligned pairs, with untuned weights.
+    """Return the grammar of the rules in tokenised, aligned pairs, with untuned weights.
 
-    With `max_rules`, the rarest rules are dropped until no more remain, except those for single
-    words. Without `smooth`, rule probabilities are relative frequencies. Counting uses temporary
-    files in the directory `scratch`.
+    The rarest rules, except those for single words, are dropped until at most `max_rules` remain,
+    which bounds memory; None keeps all. Without `smooth`, rule probabilities are relative
+    frequencies. Counting uses temporary files in the directory `scratch`.
     """
     source, target = parallel_texts(sources, targets)
     links = checked_links(source, target, alignments)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from vanda_py.core.arrays import OUT_OF_SPACE, Array, Scratch, copy_records, record, run_starts
+from vanda_py.core.errors import progress
 from vanda_py.core.parallel import map_in_order
 from vanda_py.formats.text import PathLike
 from vanda_py.training.occurrences import OCCURRENCE, AlignedCorpus, Spelling, find_occurrences
@@ -87,6 +88,8 @@ def count_rules(
             targets.append(parts)
             histogram += own
         least = 0 if max_rules is None else min(int((np.cumsum(histogram[::-1]) > max_rules).sum()), len(histogram) - 1)
+        if dropped := histogram[:least].sum():
+            progress.info(f"dropping the {dropped:,} rarest of {histogram.sum():,} rules, to stay within {max_rules:,}")
         batches = list(
             map_in_order(lambda n: (rules := counted.take(n)).compress(_worth(rules) >= least), files, jobs, ahead=1)
         )

@@ -24,7 +24,7 @@ from vanda_py.text.rare_words import RareWords
 from vanda_py.text.tokenizer import Tokenizer
 from vanda_py.training.align import align
 from vanda_py.training.checkpoints import Checkpoints
-from vanda_py.training.extract import extract
+from vanda_py.training.extract import MAX_RULES, extract
 from vanda_py.training.kneser_ney import estimate_lm
 from vanda_py.training.lexicon import train_context_lexicon
 from vanda_py.training.text import parallel_texts, usable_pairs
@@ -50,7 +50,7 @@ class Recipe:
     """The settings of `train`. The defaults were chosen on Multi30k's validation set."""
 
     symmetrize: str = "posterior"
-    max_rules: int | None = 2_500_000
+    max_rules: int | None = MAX_RULES
     smooth: bool = True
     table_limit: int = 30
     order: int = 5
@@ -61,6 +61,7 @@ class Recipe:
     """Whether rare source words are also read as compounds and as forms of known words."""
     context_lexicon: bool = True
     rounds: int = 4
+    pop_limit: int = 100
     seed: int = 0
 
 
@@ -122,7 +123,7 @@ def train(
     def rules() -> Model:
         options: dict[str, Any] = {"max_rules": recipe.max_rules, "smooth": recipe.smooth, "scratch": stages.folder}
         grammar = limit_table(extract(sources, targets, links, jobs=jobs, **options), recipe.table_limit)
-        return Model(grammar, (), dict(grammar.weights), SOURCE, TARGET, max_span=DEFAULT_TABLE_SPAN)
+        return Model(grammar, (), dict(grammar.weights), SOURCE, TARGET, recipe.pop_limit, max_span=DEFAULT_TABLE_SPAN)
 
     def language_models() -> Model:
         models = [estimate_lm(target_text, recipe.order)]

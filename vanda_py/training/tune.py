@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,7 +11,7 @@ import numpy as np
 from vanda_py.core.arrays import Array, Ragged, offsets_of, ranges
 from vanda_py.core.automaton import INPUT_SCORE, Input
 from vanda_py.core.derivation import steps_of
-from vanda_py.core.errors import CycleError, LimitError, VandaError, abridged, warn
+from vanda_py.core.errors import CycleError, LimitError, VandaError, abridged, progress, warn
 from vanda_py.core.grammar import RULE_WEIGHT
 from vanda_py.core.parallel import map_in_order
 from vanda_py.core.vocabulary import Vocabulary
@@ -22,8 +21,6 @@ from vanda_py.products.earley import input_product
 from vanda_py.search.ngram_overlap import BLEU_ORDER, bleu_statistics
 from vanda_py.text.processing import NO_PROCESSING
 from vanda_py.training.expected_bleu import Lists, optimize
-
-progress = logging.getLogger("vanda_py.progress")
 
 
 class _Hypotheses(NamedTuple):
