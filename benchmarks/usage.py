@@ -71,7 +71,7 @@ def api_rows(system: System, repeats: int) -> list[dict[str, Any]]:
 @click.option("--data", type=click.Path(exists=True, path_type=Path), default=DATA, show_default=True)
 @click.option("--work", type=Path, default="benchmarks/results", show_default=True)
 @click.option("--cdec", type=click.Path(exists=True, path_type=Path), help="To compare loading from text.")
-@click.option("--repeats", default=5, show_default=True, help="The median counts.")
+@click.option("--repeats", default=7, show_default=True, help="The median counts.")
 def main(data: Path, work: Path, cdec: Path | None, repeats: int) -> None:
     system, examples = System.prepare(data, work), Path(str(files("vanda_grammars")))
     compiled, sources = [VANDA, "decode", system.compiled], system.sources

@@ -110,3 +110,11 @@ def test_a_failed_write_leaves_the_earlier_model(pets, saved, tmp_path, monkeypa
             pets(table_limit=1).save(directory, overwrite=True)
     assert sorted(tmp_path.rglob("*")) == before
     assert lists(vp.load_model(saved)) == lists(pets())
+
+
+def test_a_directory_of_format_version_1_opens(root):
+    """The fixture stands for what users have stored. It must never be regenerated."""
+    decoder = vp.load_model(root / "tests/formats/version-1").decoder()
+    best = decoder.decode("Der Hund sieht das Gartenhaus.")
+    assert (decoder.output(best), best.score) == ("The dog sees the garden house.", pytest.approx(1.56614))
+    assert {"LanguageModel", "ClassModel", "ContextLexicon", "Split"} <= best.features.keys()

@@ -18,7 +18,9 @@ class StringAlgebra(Algebra):
     has_string_values = True
 
     def evaluate(self, label: str, arguments: Sequence[str]) -> str:
-        return " ".join(filter(None, arguments) if arguments else tokenize(label))
+        if arguments:
+            return " ".join(filter(None, arguments))
+        return " ".join(tokenize(label)) if " " in label or "\t" in label else label
 
     def words(self, leaf: str) -> list[str]:
         return tokenize(leaf)

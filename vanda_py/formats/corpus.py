@@ -11,7 +11,7 @@ from vanda_py.formats.text import PathLike, read_lines, write_atomically
 
 Links = list[tuple[int, int]]
 
-_BARS = re.compile(r"(?:^|(?<=[ \t]))\|\|\|(?=[ \t]|$)")
+_BARS = re.compile(r"\|\|\|(?<![^ \t]\|\|\|)(?![^ \t])")  # With a blank or the line's end on each side.
 LINK = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 
 
@@ -32,14 +32,14 @@ def read_parallel(*paths: PathLike) -> list[list[str]]:
 def read_bitext(path: PathLike) -> list[list[str]]:
     """Return the sources and targets of a file of `source ||| target` lines or tab-separated ones."""
     lines = read_lines(path)
-    filled = [line for line in lines if tokenize(line)]
+    filled = [line for line in lines if line.strip(" \t")]
     with_bars, with_tabs = sum(bool(_BARS.search(line)) for line in filled), sum("\t" in line for line in filled)
     separator, name = (
         (_BARS, "|||, with a blank on each side,") if with_bars >= with_tabs else (re.compile("\t"), "tab")
     )
     sides: list[list[str]] = [[], []]
     for number, line in enumerate(lines, 1):
-        parts = separator.split(line) if tokenize(line) else ["", ""]
+        parts = separator.split(line) if line.strip(" \t") else ["", ""]
         if len(parts) != 2:
             hint = "; give text that holds the separator as two files" * (len(parts) > 2)
             raise FormatError(f"expected one {name} between source and target{hint}", path, number, text=line)

@@ -13,6 +13,7 @@ from vanda_py.core.arrays import NONE, OUT_OF_SPACE, Array, Ragged, Scratch
 from vanda_py.core.errors import FormatError
 from vanda_py.core.jit import kernel
 from vanda_py.core.machine import scramble
+from vanda_py.core.parallel import available_cores, map_in_order
 from vanda_py.formats.text import PathLike, read_blocks
 
 _SPACE, _TAB, _LINE_FEED = b" \t\n"
@@ -61,12 +62,17 @@ class TokenBlock:
 
 def read_tokens(path: PathLike, refuse: tuple[str, str] | None = None) -> Iterator[TokenBlock]:
     """Yield a file block by block. Only spaces and tabs separate tokens."""
-    for block, numbers in read_blocks(path, refuse):
+
+    def split(numbered: tuple[bytes, range]) -> TokenBlock:
+        block, numbers = numbered
         types, lines = split_tokens(block, len(numbers))
         filled = np.flatnonzero(lines.lengths)
-        if len(filled):
-            offsets = np.append(lines.offsets[filled], lines.offsets[-1])
-            yield TokenBlock(path, types, Ragged(offsets, lines.values), filled + numbers.start)
+        offsets = np.append(lines.offsets[filled], lines.offsets[-1])
+        return TokenBlock(path, types, Ragged(offsets, lines.values), filled + numbers.start)
+
+    # The next blocks are split while the caller works on this one.
+    blocks = map_in_order(split, read_blocks(path, refuse), min(2, available_cores()), ahead=1)
+    return (block for block in blocks if block.lines.size)
 
 
 def split_tokens(block: bytes, line_count: int) -> tuple[list[str], Ragged]:
