@@ -71,8 +71,9 @@ def train_context_lexicon(
     squares, rng = np.full(len(model.weights), _FIRST_SQUARES, np.float32), np.random.default_rng(seed)
     space = np.empty(WINDOW, np.int64), np.empty((lexicon.MOST_CLUES, 2), np.int64), np.empty(CHOICES)
     for _ in range(_EPOCHS):
-        pairs = rng.permutation(np.flatnonzero(links.lengths))
-        _learn(model, lexicon.hash_mask(model.weights), pairs, *source, *outcomes, squares, *space)
+        # Short calls let an interruption through.
+        for pairs in np.array_split(rng.permutation(np.flatnonzero(links.lengths)), 1 + links.size // 2000):
+            _learn(model, lexicon.hash_mask(model.weights), pairs, *source, *outcomes, squares, *space)
     return ContextLexicon(names[0], names[1], model)
 
 

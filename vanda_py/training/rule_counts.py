@@ -72,21 +72,20 @@ def count_rules(
             occurrences = _find(corpus, pairs[first : first + _SHARD_PAIRS])
             return found.divide(occurrences, occurrences["source"])
 
-        def count(number: int) -> tuple[list[Array], Array]:
+        def count(number: int) -> tuple[Array, list[Array]]:
             rules = _count(found.take(number))
-            counted.paths[number].write_bytes(rules.view(np.uint8).data)
             sides = np.empty(len(rules), _TARGET)
             sides["target"], sides["count"] = rules["occurrence"]["target"], rules["count"]
-            return targets.divide(sides, sides["target"]), np.bincount(
-                _worth(rules), minlength=3 * _HIGHEST_PRUNED_COUNT + 1
-            )
+            return rules, targets.divide(sides, sides["target"])
 
+        # Only this thread writes, so that an interruption can remove the directory.
         for parts in map_in_order(find, range(0, max(1, len(pairs)), _SHARD_PAIRS), jobs, ahead=1):
             found.append(parts)
         histogram = np.zeros(3 * _HIGHEST_PRUNED_COUNT + 1, np.int64)
-        for parts, own in map_in_order(count, files, jobs, ahead=1):
+        for number, (rules, parts) in enumerate(map_in_order(count, files, jobs, ahead=1)):
+            counted.paths[number].write_bytes(rules.view(np.uint8).data)
             targets.append(parts)
-            histogram += own
+            histogram += np.bincount(_worth(rules), minlength=len(histogram))
         least = 0 if max_rules is None else min(int((np.cumsum(histogram[::-1]) > max_rules).sum()), len(histogram) - 1)
         if dropped := histogram[:least].sum():
             progress.info(f"dropping the {dropped:,} rarest of {histogram.sum():,} rules, to stay within {max_rules:,}")
