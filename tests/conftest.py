@@ -21,6 +21,15 @@ def shared():
     return path
 
 
+@pytest.fixture(scope="session")
+def kenlm():
+    if sys.version_info >= (3, 13):
+        return pytest.importorskip("kenlm", reason="the kenlm package does not build on Python 3.13")
+    import kenlm
+
+    return kenlm
+
+
 @pytest.fixture
 def write(tmp_path):
     """Write a file in the test's folder, and return its path."""

@@ -2,7 +2,6 @@ import gzip
 import lzma
 import random
 
-import kenlm
 import pytest
 
 import vanda_py as vp
@@ -35,7 +34,7 @@ def test_any_order_follows_the_definition(order, closed, tmp_path, write):
 
 
 @pytest.mark.parametrize("order", range(2, 7))
-def test_random_models_agree_with_kenlm(order, tmp_path):
+def test_random_models_agree_with_kenlm(order, tmp_path, kenlm):
     path, rng = BackoffModel(order, order).write(tmp_path / "lm.arpa"), random.Random(order)
     ours, theirs = vp.read_arpa(path), kenlm.Model(str(path))
     for _ in range(300):
@@ -46,7 +45,7 @@ def test_random_models_agree_with_kenlm(order, tmp_path):
 @pytest.mark.parametrize(
     ("name", "opener"), [("data/reference-de-en/lm.arpa.xz", lzma), ("conformance/joshua/lm.gz", gzip)]
 )
-def test_real_models_agree_with_kenlm(shared, write, name, opener):
+def test_real_models_agree_with_kenlm(shared, write, name, opener, kenlm):
     ours = vp.read_arpa(shared / name)
     theirs = kenlm.Model(str(write("lm.arpa", opener.decompress((shared / name).read_bytes()))))
     grammar = vp.load(write("table", BRACKETS), weights={})

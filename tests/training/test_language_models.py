@@ -4,7 +4,6 @@ import math
 import random
 from collections import Counter
 
-import kenlm
 import pytest
 
 import vanda_py as vp
@@ -42,7 +41,7 @@ def test_a_closed_vocabulary_falls_back_and_says_so(vanda, write, tmp_path):
 
 
 @pytest.mark.parametrize("order", range(1, 7))
-def test_every_context_sums_to_one_and_saving_changes_nothing(order, tmp_path):
+def test_every_context_sums_to_one_and_saving_changes_nothing(order, tmp_path, kenlm):
     rng, words = random.Random(order), ["<s>", "</s>", "<unk>", "|||", "5\u00a0km", *"abcdefghijklmnopqrstuvwxyz"]
     lines = [" ".join(rng.choices(words, [1 / n for n in range(1, 32)][::-1], k=rng.randrange(6))) for _ in range(80)]
     model = vp.estimate_lm(lines, order, quiet=True)
