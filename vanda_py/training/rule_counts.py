@@ -58,7 +58,7 @@ class _Spill:
 def count_rules(
     corpus: AlignedCorpus, pairs: Array, max_rules: int | None, jobs: int | None, scratch: PathLike | None
 ) -> Iterator[Array]:
-    """Yield the distinct rules in batches, each with all the rules of its source sides.
+    """Return the distinct rules in batches, each with all the rules of its source sides.
 
     To stay within `max_rules`, rare rules are dropped, those with more gaps first. The counts of
     the others do not change, and a rule for a single word is never dropped.
@@ -93,8 +93,8 @@ def count_rules(
             map_in_order(lambda n: (rules := counted.take(n)).compress(_worth(rules) >= least), files, jobs, ahead=1)
         )
         _add_target_counts(batches, targets, jobs)
-    while batches:
-        yield batches.pop(0)
+    # Handing batches over one by one lets each be freed once it is used.
+    return (batches.pop(0) for _ in files)
 
 
 def _find(corpus: AlignedCorpus, pairs: Array) -> Array:
