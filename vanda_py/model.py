@@ -12,7 +12,8 @@ import numpy as np
 
 from vanda_py.core.algebra import UnsupportedAlgebra
 from vanda_py.core.errors import VandaError, abridged, warn
-from vanda_py.core.grammar import RULE_WEIGHT, Grammar
+from vanda_py.core.grammar import Grammar
+from vanda_py.core.weights import RULE_WEIGHT, weight_of
 from vanda_py.decoder import Decoder
 from vanda_py.features.context_lexicon import ContextLexicon
 from vanda_py.features.counts import SourceWordCount, WordCount
@@ -204,7 +205,7 @@ def _check_weights(model: Model, lattices: bool) -> None:
         *model.grammar.feature_names.names,
         *(each.name for each in (*model.language_models, model.lexicon) if each),
     ]
-    if unweighted := [name for name in needed if name not in model.weights and name != RULE_WEIGHT]:
+    if unweighted := [name for name in needed if name not in model.weights and not weight_of(model.weights, name)]:
         warn(f"features without a weight count 0: {abridged(unweighted)}")
     used = {*needed, *model.text.feature_names(), *(feature.name for _, feature in model.features().terms)}
     if not lattices and (unused := [name for name in model.weights if name not in used]):

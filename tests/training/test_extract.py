@@ -128,6 +128,12 @@ def test_a_budget_drops_rare_rules_and_leaves_the_others_alone(tmp_path):
     )
 
 
+def test_an_overlong_pair_is_skipped_with_a_warning(tmp_path):
+    with pytest.warns(vp.VandaWarning, match="over 250 words .* line 2"):
+        grammar = vp.extract(["a", "b " * 251], ["x", "y"], [[(0, 0)], [(0, 0)]])
+    assert list(table_of(grammar, tmp_path)) == [("a", "x")]
+
+
 def test_a_pair_without_links_yields_no_rule(tmp_path):
     assert list(table_of(vp.extract(["a", "b"], ["x", "y"], [[], [(0, 0)]]), tmp_path)) == [("b", "y")]
     assert vp.Decoder(vp.extract(["a"], ["x"], [[]])).translate("a") == "a"

@@ -13,9 +13,7 @@ from vanda_py.core.arrays import Array, offsets_of, record
 from vanda_py.core.errors import LimitError, VandaError
 from vanda_py.core.jit import kernel
 from vanda_py.core.vocabulary import tokenize
-
-INPUT_SCORE = "InputScore"
-"""The feature that a plain score on an arc stands for. Its weight is 1 unless another is given."""
+from vanda_py.core.weights import INPUT_SCORE, weight_of
 
 ARC = record(source=np.int32, target=np.int32, copyable=np.bool_)  # A wildcard reads only copyable arcs.
 
@@ -81,7 +79,7 @@ class StringAutomaton:
         """Return the score of each arc, and the final score of each state, which is -inf if it is not final."""
 
         def score(values: Values) -> float:
-            return sum(value * weights.get(name, name == INPUT_SCORE) for name, value in values.items())
+            return sum(value * weight_of(weights, name) for name, value in values.items())
 
         final_scores = np.full(len(self.first_arcs) - 1, -math.inf)
         for state, values in self.finals.items():

@@ -17,11 +17,9 @@ from vanda_py.core.errors import GrammarError
 from vanda_py.core.interpretation import WILDCARD, Interpretation, new_symbols
 from vanda_py.core.terms import Image, Term, preorder, variables
 from vanda_py.core.vocabulary import Vocabulary
+from vanda_py.core.weights import weight_of
 
 Derived = TypeVar("Derived")
-
-RULE_WEIGHT = "RuleWeight"
-"""The feature that holds ln of a rule's weight. Its own weight is 1 unless another is given."""
 
 FEATURE = np.dtype([("name", np.int32), ("value", np.float64)])
 LINK = record(source=np.int32, target=np.int32)
@@ -181,17 +179,13 @@ class Grammar:
         binarization = self.binarization and self.binarization._replace(source=self.original.with_weights(weights))
         return replace(self, weights=dict(weights), binarization=binarization)
 
-    def weight(self, feature: str) -> float:
-        """Return the weight of a feature of the rules."""
-        return self.weights.get(feature, 1.0 if feature == RULE_WEIGHT else 0.0)
-
     @property
     def scores(self) -> Array:
         """The score of each rule."""
         return self.derived("scores", self._score_rules)
 
     def _score_rules(self) -> Array:
-        weights = np.array([self.weight(name) for name in self.feature_names.names], np.float64)
+        weights = np.array([weight_of(self.weights, name) for name in self.feature_names.names], np.float64)
         values = self.features.values
         with np.errstate(over="ignore", invalid="ignore"):
             scores = np.bincount(self.features.owners, weights[values["name"]] * values["value"], len(self))

@@ -9,9 +9,10 @@ from dataclasses import replace
 from vanda_py.algebras import ALGEBRAS
 from vanda_py.core.algebra import Algebra, UnsupportedAlgebra
 from vanda_py.core.errors import FormatError, GrammarError, warn
-from vanda_py.core.grammar import RULE_WEIGHT, Grammar, Rule
+from vanda_py.core.grammar import Grammar, Rule
 from vanda_py.core.interpretation import WILDCARD
 from vanda_py.core.terms import Image, Term, Variable, preorder, rewrite
+from vanda_py.core.weights import RULE_WEIGHT
 from vanda_py.formats.irtg_syntax import (
     ALTO_NAME,
     KEYWORDS,

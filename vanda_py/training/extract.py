@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vanda_py.core import limits
 from vanda_py.core.arrays import Ragged
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.interpretation import new_symbols
@@ -18,7 +17,7 @@ from vanda_py.formats.text import PathLike
 from vanda_py.training.occurrences import AlignedCorpus
 from vanda_py.training.rule_counts import count_rules
 from vanda_py.training.rule_features import DEFAULT_WEIGHTS, Lexicon, score_rules
-from vanda_py.training.text import checked_links, parallel_texts
+from vanda_py.training.text import checked_links, parallel_texts, usable_pairs
 
 MAX_RULES = 2_500_000
 STARTING_WEIGHTS = DEFAULT_WEIGHTS | {"Glue": 0.0, "PassThrough": -6.0}
@@ -45,9 +44,7 @@ def extract(
     source, target = parallel_texts(sources, targets)
     links = checked_links(source, target, alignments)
     corpus = AlignedCorpus(*source.lines, *target.lines, *links)
-    pairs = np.flatnonzero(
-        (links.lengths > 0) & (np.maximum(source.lines.lengths, target.lines.lengths) <= limits.PAIR_WORDS)
-    )
+    pairs = np.intersect1d(usable_pairs(source, target), np.flatnonzero(links.lengths))
     lexicon, batches = Lexicon.of(corpus), count_rules(corpus, pairs, max_rules, jobs, scratch)
     columns = list(
         zip(

@@ -28,7 +28,7 @@ from vanda_py.training.extract import MAX_RULES, extract
 from vanda_py.training.kneser_ney import estimate_lm
 from vanda_py.training.lexicon import train_context_lexicon
 from vanda_py.training.text import parallel_texts, usable_pairs
-from vanda_py.training.tune import tune
+from vanda_py.training.tune import check_references, tune
 from vanda_py.training.word_classes import estimate_class_lm
 
 _MOST_HELD_OUT = 1000
@@ -86,12 +86,9 @@ def train(
         raise VandaError("a development set needs both sources and references")
     if alignments is not None and tokenize:
         raise VandaError("ready-made alignments count tokens, so they need text that is already tokenised")
-    for lines, name in ((alignments, "lines of links"), (targets, "target lines")):
-        if lines is not None and len(lines) != len(sources):
-            raise VandaError(f"there are {len(sources):,} source lines, but {len(lines):,} {name}")
-    for lines in dev_references:
-        if dev_sources is not None and len(lines) != len(dev_sources):
-            raise VandaError(f"there are {len(dev_sources):,} lines to translate, but {len(lines):,} references")
+    if alignments is not None and len(alignments) != len(sources):
+        raise VandaError(f"there are {len(sources):,} source lines, but {len(alignments):,} lines of links")
+    check_references(dev_sources or (), dev_references)
     usable = usable_pairs(*parallel_texts(sources, targets))
     if len(usable) < 1 + (dev_sources is None):
         raise VandaError("there are too few sentence pairs to train on")

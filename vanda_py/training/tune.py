@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from vanda_py.core.arrays import Array, Ragged, offsets_of, ranges
-from vanda_py.core.automaton import INPUT_SCORE, Input
+from vanda_py.core.automaton import Input
 from vanda_py.core.derivation import steps_of
 from vanda_py.core.errors import CycleError, LimitError, VandaError, abridged, progress, warn
-from vanda_py.core.grammar import RULE_WEIGHT
 from vanda_py.core.parallel import map_in_order
 from vanda_py.core.vocabulary import Vocabulary
+from vanda_py.core.weights import weight_of
 from vanda_py.decoder import Decoder
 from vanda_py.model import Model
 from vanda_py.products.earley import input_product
@@ -67,9 +67,7 @@ def tune(
     Each further argument is one reference for every source. Each round decodes `k` distinct
     outputs, adds them to those of earlier rounds, and maximises their expected BLEU.
     """
-    for lines in references:
-        if len(lines) != len(sources):
-            raise VandaError(f"there are {len(sources):,} lines to translate, but {len(lines):,} references")
+    check_references(sources, references)
     if not references or not sources:
         raise VandaError("tuning needs sentences and at least one reference for each")
     wanted = [
@@ -93,21 +91,26 @@ def tune(
             if number == 0:
                 raise
             # These weights make a cycle pay, so go half of the way back.
-            weights = {name: (weight + _weight(best, name)) / 2 for name, weight in weights.items()}
+            weights = {name: (weight + weight_of(best, name)) / 2 for name, weight in weights.items()}
             continue
         bleu = _bleu(totals)
         progress.info(f"tuning, round {number} of {rounds}: BLEU {bleu:.2f}")
         if bleu >= best_bleu:
             best, best_bleu = weights, bleu
         if number < rounds:
-            current, prior = (np.array([_weight(each, name) for name in pool.names.names]) for each in (weights, start))
+            current, prior = (
+                np.array([weight_of(each, name) for name in pool.names.names]) for each in (weights, start)
+            )
             weights = dict(zip(pool.names.names, optimize(pool.lists(), current, prior).round(6).tolist(), strict=True))
     names = [*pool.names.names, *model.grammar.feature_names.names, *model.text.feature_names()]
-    return {name: _weight(best, name) for name in names}
+    return {name: weight_of(best, name) for name in names}
 
 
-def _weight(weights: dict[str, float], name: str) -> float:
-    return weights.get(name, float(name in (RULE_WEIGHT, INPUT_SCORE)))
+def check_references(sources: Sequence[Input], references: Sequence[Sequence[str]]) -> None:
+    """Refuse references that do not have one line for each source."""
+    for lines in references:
+        if len(lines) != len(sources):
+            raise VandaError(f"there are {len(sources):,} lines to translate, but {len(lines):,} references")
 
 
 def _bleu(totals: Array) -> float:
