@@ -1,5 +1,6 @@
 """Grammar-based translation from components: products of weighted tree automata, and search."""
 
+from vanda_py import drawing
 from vanda_py.algebras.strings import StringAlgebra, WideStringAlgebra
 from vanda_py.algebras.trees import (
     BinarizingTreeAlgebra,
@@ -110,6 +111,7 @@ __all__ = [
     "cluster_words",
     "count_derivations",
     "discard_checkpoints",
+    "drawing",
     "estimate_class_lm",
     "estimate_lm",
     "extract",

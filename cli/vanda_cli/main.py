@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from vanda_cli import stages
+from vanda_cli import drawing, stages, visual
 from vanda_cli.console import plain_messages, progress
 from vanda_cli.corpus_options import force_option
 from vanda_cli.decode import decode
@@ -27,7 +27,17 @@ def main() -> None:
     """
 
 
-for command in (decode, train, stages.align, stages.extract, stages.lm, stages.tune, stages.score):
+for command in (
+    decode,
+    train,
+    stages.align,
+    stages.extract,
+    stages.lm,
+    stages.tune,
+    stages.score,
+    *drawing.COMMANDS,
+    *visual.COMMANDS,
+):
     main.add_command(command)
 
 

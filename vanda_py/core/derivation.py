@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from vanda_py.core.arrays import NONE, Array, Ragged, offsets_of
+from vanda_py.core.display import Displayed
 from vanda_py.core.forest import STEP, Forest
 from vanda_py.core.grammar import Rule
 from vanda_py.core.readout import Origin
@@ -26,7 +27,7 @@ class _Node(NamedTuple):
     word: str
 
 
-class Derivation:
+class Derivation(Displayed):
     """A tree of rules with its score. It is reported in the user's own rules, even after `binarize`."""
 
     def __init__(self, forest: Forest, steps: Array, score: float) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from vanda_py.core.arrays import Array, record
 from vanda_py.core.automaton import StringAutomaton
+from vanda_py.core.display import Displayed
 from vanda_py.core.grammar import Grammar
 
 GOAL_RULE = -1
@@ -70,7 +71,7 @@ class Scorer(Protocol):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Forest:
+class Forest(Displayed):
     """The derivations of a grammar for one input. Products make forests; search reads them.
 
     An empty forest is false.

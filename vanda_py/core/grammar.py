@@ -13,6 +13,7 @@ import numpy as np
 
 from vanda_py.core.algebra import Algebra
 from vanda_py.core.arrays import NONE, Array, Ragged, record
+from vanda_py.core.display import Displayed
 from vanda_py.core.errors import GrammarError
 from vanda_py.core.interpretation import WILDCARD, Interpretation, new_symbols
 from vanda_py.core.terms import Image, Term, preorder, variables
@@ -75,7 +76,7 @@ class Binarization(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Grammar:
+class Grammar(Displayed):
     """A weighted regular tree grammar with any number of interpretations.
 
     A grammar never changes: transformations return new ones. Make one with `Grammar.from_rules`

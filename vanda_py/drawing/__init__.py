@@ -1,0 +1,1 @@
+"""Pictures of grammars, derivations and forests."""

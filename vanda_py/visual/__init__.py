@@ -1,0 +1,1 @@
+"""The optional add-on that scores derivations against an image."""
