@@ -43,7 +43,7 @@ from vanda_py.formats.rule_table import read_rule_tables
 from vanda_py.formats.rule_table_writer import write_rule_table
 from vanda_py.formats.text import is_irtg, read_input_lines, read_lines
 from vanda_py.formats.weights import read_weights, write_weights
-from vanda_py.model import Model, load, load_model
+from vanda_py.model import Model, Scorer, load, load_model
 from vanda_py.products.binarize import binarize
 from vanda_py.products.earley import input_product
 from vanda_py.products.output import output_product
@@ -52,6 +52,7 @@ from vanda_py.search.counting import count_derivations
 from vanda_py.search.kbest import k_best
 from vanda_py.search.knuth import knuth
 from vanda_py.search.mbr import minimum_risk
+from vanda_py.search.rescoring import Rescorer, rescore
 from vanda_py.text.processing import TextProcessing
 from vanda_py.text.rare_words import RareWords
 from vanda_py.text.tokenizer import Tokenizer
@@ -88,8 +89,10 @@ __all__ = [
     "NoDerivationError",
     "RareWords",
     "Recipe",
+    "Rescorer",
     "Rule",
     "Score",
+    "Scorer",
     "Site",
     "SourceWordCount",
     "StringAlgebra",
@@ -143,6 +146,7 @@ __all__ = [
     "read_parallel",
     "read_rule_tables",
     "read_weights",
+    "rescore",
     "score",
     "tokenize",
     "train",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from vanda_py.core.automaton import Input
@@ -16,7 +16,11 @@ from vanda_py.products.earley import input_product, prepare_input
 from vanda_py.products.output import DEFAULT_POP_LIMIT, output_product, prepare_output
 from vanda_py.search.kbest import k_best
 from vanda_py.search.knuth import knuth
+from vanda_py.search.mbr import rank_by_risk
+from vanda_py.search.rescoring import Rescorer, rescore
 from vanda_py.text.processing import NO_PROCESSING, TextProcessing
+
+DEFAULT_LIST_SIZE = 100
 
 
 class Decoder:
@@ -24,7 +28,8 @@ class Decoder:
 
     `source` defaults to the first interpretation and `target` to the first other one. A
     `pop_limit` of None makes the search exact. `text` is what happens to input before the
-    chain, and to output after it.
+    chain, and to output after it. `rescorers` rerank the `list_size` best distinct outputs, with
+    the weights that the grammar gives to their names.
     """
 
     def __init__(
@@ -38,12 +43,14 @@ class Decoder:
         beam: float | None = 1.0,
         max_span: int | None = None,
         text: TextProcessing = NO_PROCESSING,
+        rescorers: Sequence[Rescorer] = (),
+        list_size: int = DEFAULT_LIST_SIZE,
     ) -> None:
         self.features = hadamard() if features is None else hadamard(features)
         self.source = source or next(iter(grammar.interpretations))
         self.target = target or grammar.other_than(self.source)
         self.pop_limit, self.beam, self.max_span = pop_limit, beam, max_span
-        self.text = text
+        self.text, self.rescorers, self.list_size = text, tuple(rescorers), list_size
         can_binarize = all(feature.binarizable for _, feature in self.features.terms)
         self.grammar = binarize(grammar) if can_binarize else grammar
         prepare_input(self.grammar, self.source)
@@ -58,9 +65,24 @@ class Decoder:
             forest, self.features, self.target, pop_limit=self.pop_limit, beam=self.beam, context=context
         )
 
+    def search(
+        self, forest: Forest, k: int = 1, *, unique: bool = False, mbr: bool = False, context: Any = None
+    ) -> list[Derivation]:
+        """Return at most `k` derivations of a forest, best first, or raise `NoDerivationError`.
+
+        With `mbr`, best means least risky. With that or with rescorers, the outputs are distinct.
+        """
+        if not forest or not (k > 1 or mbr or self.rescorers):
+            return [knuth(forest)]
+        if not (mbr or self.rescorers):
+            return list(k_best(forest, k, unique=unique, on=self.target))
+        listed = k_best(forest, max(k, self.list_size), unique=True, on=self.target)
+        ranked = rescore(listed, self.rescorers, self.grammar.weights, on=self.target, context=context)
+        return (rank_by_risk(ranked, self.target) if mbr else ranked)[:k]
+
     def decode(self, input: Input, context: Any = None) -> Derivation:
         """Return the best derivation, or raise `NoDerivationError`."""
-        return knuth(self.forest(input, context))
+        return self.search(self.forest(input, context), context=context)[0]
 
     def translate(self, input: Input, context: Any = None) -> Any:
         """Return the target value of the best derivation, or raise `NoDerivationError`."""
@@ -72,8 +94,13 @@ class Decoder:
 
     def k_best(self, input: Input, k: int, *, unique: bool = False, context: Any = None) -> Iterator[Derivation]:
         """Yield at most `k` derivations, best first."""
-        return k_best(self.forest(input, context), k, unique=unique, on=self.target)
+        forest = self.forest(input, context)
+        if forest and self.rescorers:
+            return iter(self.search(forest, k, context=context))
+        return k_best(forest, k, unique=unique, on=self.target)
 
     def decode_all(self, inputs: Iterable[Input], jobs: int | None = None) -> Iterator[Derivation | None]:
         """Yield the best derivation of each input in order, or None, using `jobs` threads or all cores."""
-        return map_in_order(lambda input: knuth(forest) if (forest := self.forest(input)) else None, inputs, jobs)
+        return map_in_order(
+            lambda input: self.search(forest)[0] if (forest := self.forest(input)) else None, inputs, jobs
+        )

@@ -7,14 +7,16 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 
 from vanda_py.core.algebra import UnsupportedAlgebra
+from vanda_py.core.derivation import Derivation
 from vanda_py.core.errors import VandaError, abridged, warn
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.weights import RULE_WEIGHT, weight_of
-from vanda_py.decoder import Decoder
+from vanda_py.decoder import DEFAULT_LIST_SIZE, Decoder
 from vanda_py.features.context_lexicon import ContextLexicon
 from vanda_py.features.counts import SourceWordCount, WordCount
 from vanda_py.features.ngram import NgramModel
@@ -28,6 +30,7 @@ from vanda_py.formats.text import PathLike, is_irtg
 from vanda_py.formats.weights import read_weights
 from vanda_py.products.output import DEFAULT_POP_LIMIT
 from vanda_py.products.table_limit import limit_table
+from vanda_py.search.rescoring import Rescorer
 from vanda_py.text.processing import NO_PROCESSING, TextProcessing
 
 DEFAULT_TABLE_SPAN = 15
@@ -41,6 +44,26 @@ class Default(enum.Enum):
     """Marks an option that was not given, where None means "no limit"."""
 
     DEFAULT = "default"
+
+
+class Scorer(Protocol):
+    """A trained add-on with features for the search and for the list of outputs. `vanda_py.visual` makes one."""
+
+    @property
+    def list_size(self) -> int:
+        """How many distinct outputs are rescored."""
+
+    def features(self) -> Sequence[BaseFeature]:
+        """Return the features for the search."""
+
+    def rescorers(self) -> Sequence[Rescorer]:
+        """Return the features for the list."""
+
+    def describe(self, derivation: Derivation, on: str, context: Any) -> Mapping[str, Any]:
+        """Return further fields for a derivation's JSON."""
+
+    def save(self, directory: Path) -> None:
+        """Write plain files into an empty directory."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +80,7 @@ class Model:
     max_span: int | None = None
     text: TextProcessing = NO_PROCESSING
     lexicon: ContextLexicon | None = None
+    scorer: Scorer | None = None
 
     def features(self) -> Hadamard:
         """Return the weighted built-in features. A word penalty runs only if it has a weight."""
@@ -65,6 +89,7 @@ class Model:
         for model in self.language_models:
             features += (model,) if model.classes else (model, model.unknown_word_count())
         features += [self.lexicon] if self.lexicon else []
+        features += self.scorer.features() if self.scorer else []
         return hadamard(*(self.weights.get(feature.name, 0.0) * feature for feature in features))
 
     def decoder(self) -> Decoder:
@@ -78,11 +103,14 @@ class Model:
             beam=self.beam,
             max_span=self.max_span,
             text=self.text,
+            rescorers=self.scorer.rescorers() if self.scorer else (),
+            list_size=self.scorer.list_size if self.scorer else DEFAULT_LIST_SIZE,
         )
 
     def save(self, directory: PathLike, *, overwrite: bool = False) -> None:
         """Write a model directory, which loads at once and decodes identically."""
-        write_model_directory(Contents(**{**vars(self), "grammar": self.decoder().grammar}), directory, overwrite)
+        contents = Contents(**vars(replace(self, grammar=self.decoder().grammar, scorer=None)))
+        write_model_directory(contents, directory, overwrite, self.scorer.save if self.scorer else None)
 
 
 def _kind(paths: Sequence[PathLike]) -> str:
@@ -143,16 +171,22 @@ def load_model(
     glue: bool = True,
     pass_through: bool = True,
     lattices: bool = False,
+    scorer: bool = True,
 ) -> Model:
     """Assemble a model as `vanda-py decode` does. Options that are given replace a directory's own.
 
     `lattices` says that inputs will bring features of their own, so no weight is reported as unused.
+    Without `scorer`, a directory's visual scorer is left out.
     """
     kind = _kind(paths)
     given = None if weights is None else _read_weights(weights)
     if kind == "directory":
-        model = Model(*read_model_directory(paths[0]))
-        model = replace(model, grammar=_without(model.grammar, glue, pass_through))
+        stored = read_model_directory(paths[0])
+        model = Model(**stored._replace(grammar=_without(stored.grammar, glue, pass_through), scorer=None)._asdict())
+        if stored.scorer and scorer and source in (None, model.source):
+            from vanda_py.visual import load_scorer
+
+            model = replace(model, scorer=load_scorer(stored.scorer))
     else:
         grammar = load(*paths, weights=given, glue=glue, pass_through=pass_through)
         first, span = next(iter(grammar.interpretations)), DEFAULT_TABLE_SPAN if kind == "tables" else None
@@ -208,5 +242,6 @@ def _check_weights(model: Model, lattices: bool) -> None:
     if unweighted := [name for name in needed if name not in model.weights and not weight_of(model.weights, name)]:
         warn(f"features without a weight count 0: {abridged(unweighted)}")
     used = {*needed, *model.text.feature_names(), *(feature.name for _, feature in model.features().terms)}
+    used.update(name for each in (model.scorer.rescorers() if model.scorer else ()) for name in each.names)
     if not lattices and (unused := [name for name in model.weights if name not in used]):
         warn(f"weights that no feature uses: {abridged(unused)}")

@@ -52,6 +52,7 @@ _MODEL_OPTIONS = (
         help="Most words that a rule may cover, glue aside.  [default: 15 for rule tables, none for .irtg]",
     ),
     click.option("--table-limit", type=POSITIVE, metavar="N", help="Keep only the best N rules for each source side."),
+    click.option("--no-scorer", is_flag=True, help="Leave out the visual scorer of a model directory."),
     click.option("--no-glue", is_flag=True, help="Add no glue rules to rule tables."),
     click.option("--no-pass-through", is_flag=True, help="Add no rule that copies a word to rule tables."),
 )
@@ -64,7 +65,9 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def load_model(paths: tuple[str, ...], exact: bool, no_glue: bool, no_pass_through: bool, **options: Any) -> Model:
+def load_model(
+    paths: tuple[str, ...], exact: bool, no_glue: bool, no_pass_through: bool, no_scorer: bool, **options: Any
+) -> Model:
     """Load the model that the options describe."""
     import vanda_py as vp
 
@@ -74,4 +77,4 @@ def load_model(paths: tuple[str, ...], exact: bool, no_glue: bool, no_pass_throu
     if exact:
         given["pop_limit"] = None
     with progress("Loading the model"):
-        return vp.load_model(*paths, glue=not no_glue, pass_through=not no_pass_through, **given)
+        return vp.load_model(*paths, glue=not no_glue, pass_through=not no_pass_through, scorer=not no_scorer, **given)

@@ -103,6 +103,7 @@ def lm(texts: tuple[str, ...], order: int, output: str, force: bool) -> None:
 @model_options
 @click.option("--dev-source", type=FILE, required=True, help="Sentences to tune on.")
 @click.option("--dev-target", type=FILE, required=True, multiple=True, help="Their references; repeatable.")
+@click.option("--dev-images", type=FILE, metavar="LIST", help="Their images, for a model with a scorer.")
 @input_format_option
 @click.option("--rounds", type=POSITIVE, default=8, show_default=True, metavar="N", help="Rounds of decoding.")
 @click.option(
@@ -114,6 +115,7 @@ def lm(texts: tuple[str, ...], order: int, output: str, force: bool) -> None:
 def tune(
     dev_source: str,
     dev_target: tuple[str, ...],
+    dev_images: str | None,
     input_format: str,
     rounds: int,
     kbest: int,
@@ -138,7 +140,13 @@ def tune(
             except vp.VandaError as error:
                 raise vp.FormatError(str(error), dev_source, index + 1) from None
         model = load_model(lattices=input_format == "plf", **options)
-        vp.write_weights(vp.tune(model, sources, *references, rounds=rounds, k=kbest, jobs=jobs), output)
+        images = None
+        if dev_images:
+            from vanda_py.visual import read_image_list
+
+            images = read_image_list(dev_images)
+        weights = vp.tune(model, sources, *references, rounds=rounds, k=kbest, jobs=jobs, contexts=images)
+        vp.write_weights(weights, output)
 
 
 @click.command()

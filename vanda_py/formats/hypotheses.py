@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
+from typing import Any
 
 from vanda_py.core.derivation import Derivation, steps_of
 
@@ -30,9 +31,16 @@ def format_k_best(number: int, derivations: Iterable[Derivation], output: Output
 
 
 def format_json(
-    number: int, derivations: Iterable[Derivation], output: Output = Derivation.value, on: str | None = None
+    number: int,
+    derivations: Iterable[Derivation],
+    output: Output = Derivation.value,
+    on: str | None = None,
+    describe: Callable[[Derivation], Mapping[str, Any]] | None = None,
 ) -> str:
-    """Return the hypotheses for one input as a JSON object on one line. Alignments lead to `on`."""
+    """Return the hypotheses for one input as a JSON object on one line.
+
+    Alignments lead to `on`, and `describe` gives a derivation further fields.
+    """
     hypotheses = [
         {
             "output": str(output(derivation)),
@@ -40,6 +48,7 @@ def format_json(
             "features": features,
             "derivation": str(derivation.tree),
             "alignment": derivation.alignment(target=on),
+            **(describe(derivation) if describe else {}),
         }
         for derivation, features in _with_features(derivations)
     ]

@@ -7,6 +7,7 @@ import json
 import math
 import re
 import shutil
+import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,10 +28,13 @@ from vanda_py.formats.text import PathLike, read_text, temporary_sibling, write_
 from vanda_py.products.trie import TRIE_NODE, Trie, trie_of
 from vanda_py.text.processing import TextProcessing
 
-FORMAT, VERSION = "vanda-py model", 1
+FORMAT, VERSION = "vanda-py model", 2
 MANIFEST = "model.json"
 _NGRAM_TYPES: tuple[Any, ...] = (CONTEXT, TRANSITION, np.int32, np.int64)
 _LEXICON_TYPES = (np.int32, np.float32, np.int32, np.int32, np.float32)
+_SCORER_NAME = re.compile(r"scorer-[0-9a-f]{8}")
+_SETTINGS = ("weights", "source", "target", "pop_limit", "beam", "max_span")
+_ADDED_IN_VERSION_2 = {"scorer": None}
 _ARCHIVE_NAME = re.compile(r"arrays-([0-9a-f]{8})\.bin")
 
 
@@ -47,6 +51,8 @@ class Contents(NamedTuple):
     max_span: int | None
     text: TextProcessing
     lexicon: ContextLexicon | None
+    scorer: Path | None
+    """The folder of a stored scorer."""
 
 
 def _is_limit(value: Any) -> bool:
@@ -64,6 +70,7 @@ _FIELDS: dict[str, Callable[[Any], object]] = {
     "pop_limit": _is_limit,
     "beam": lambda value: value is None or (type(value) in (int, float) and value > 0),
     "max_span": _is_limit,
+    "scorer": lambda value: value is None or (isinstance(value, str) and _SCORER_NAME.fullmatch(value)),
     "archive": lambda value: isinstance(value, str) and _ARCHIVE_NAME.fullmatch(value),
     "archive_bytes": lambda value: type(value) is int and value > 8,
 }
@@ -78,10 +85,17 @@ def check_destination(directory: PathLike, overwrite: bool) -> None:
         raise FormatError("the directory is not empty; choose another, or ask to overwrite (--force)", path)
 
 
-def write_model_directory(contents: Contents, directory: PathLike, overwrite: bool = False) -> None:
+def write_model_directory(
+    contents: Contents, directory: PathLike, overwrite: bool = False, write_scorer: Callable[[Path], None] | None = None
+) -> None:
     """Write a model. An earlier one stays whole until the new one is, and other files are left alone."""
     check_destination(directory, overwrite)
-    grammar, language_models, *settings, text, lexicon = contents
+    grammar, language_models, text, lexicon = (
+        contents.grammar,
+        contents.language_models,
+        contents.text,
+        contents.lexicon,
+    )
     trie = trie_of(grammar, contents.source)
     tree = {
         "grammar": _grammar_tree(grammar),
@@ -110,29 +124,46 @@ def write_model_directory(contents: Contents, directory: PathLike, overwrite: bo
         manifest = {
             "format": FORMAT,
             "version": VERSION,
-            **dict(zip(Contents._fields[2:-2], settings, strict=True)),
+            **{name: getattr(contents, name) for name in _SETTINGS},
+            "scorer": None,
         }
         manifest |= {"archive": archive.name, "archive_bytes": archive.stat().st_size}
+        if write_scorer:
+            (staging / "scorer").mkdir()
+            write_scorer(staging / "scorer")
+            manifest["scorer"] = (staging / "scorer").rename(staging / _scorer_name(staging / "scorer")).name
         with write_atomically(staging / MANIFEST) as file:
             file.write(json.dumps(manifest, ensure_ascii=False, indent=2) + "\n")
-        _publish(staging, archive.name, target)
+        _publish(staging, manifest, target)
     except OSError as error:
         raise FormatError(f"cannot be written: {error.strerror or error}", directory) from None
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def _publish(staging: Path, archive: str, target: Path) -> None:
+def _scorer_name(folder: Path) -> str:
+    """Name a scorer's folder after its files, so that a new one can be written beside the old."""
+    listing = [f"{path.name} {checksum(path)}" for path in sorted(folder.glob("[!.]*")) if path.is_file()]
+    return f"scorer-{zlib.crc32(' '.join(listing).encode()):08x}"
+
+
+def _publish(staging: Path, manifest: dict[str, Any], target: Path) -> None:
+    """Move the parts in, then the manifest that names them, and only then remove the earlier parts."""
     if not target.exists():
         staging.rename(target)
         return
-    earlier = archive
+    earlier = manifest
     with contextlib.suppress(FormatError):
-        earlier = _read_manifest(target)["archive"]
-    for name in (archive, MANIFEST):
-        (staging / name).replace(target / name)
-    if earlier != archive:
-        (target / earlier).unlink(missing_ok=True)
+        earlier = _read_manifest(target)
+    (staging / manifest["archive"]).replace(target / manifest["archive"])
+    for path in (staging / manifest["scorer"]).iterdir() if manifest["scorer"] else ():
+        (target / manifest["scorer"]).mkdir(exist_ok=True)
+        path.replace(target / manifest["scorer"] / path.name)
+    (staging / MANIFEST).replace(target / MANIFEST)
+    if earlier["archive"] != manifest["archive"]:
+        (target / earlier["archive"]).unlink(missing_ok=True)
+    if earlier["scorer"] not in (None, manifest["scorer"]):
+        shutil.rmtree(target / earlier["scorer"], ignore_errors=True)
 
 
 def _read_manifest(directory: Path) -> dict[str, Any]:
@@ -149,8 +180,10 @@ def _read_manifest(directory: Path) -> dict[str, Any]:
         ) from None
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise FormatError("this does not describe a model of vanda-py", path)
-    if manifest.get("version") != VERSION:
-        reason = f"the model has format version {manifest.get('version')}, and this release reads version {VERSION}"
+    if manifest.get("version") == 1:
+        manifest |= _ADDED_IN_VERSION_2
+    elif manifest.get("version") != VERSION:
+        reason = f"the model has format version {manifest.get('version')}, and this release reads up to {VERSION}"
         raise FormatError(reason + "; upgrade vanda-py", path)
     for name, is_valid in _FIELDS.items():
         if name not in manifest or not is_valid(manifest[name]):
@@ -186,7 +219,10 @@ def read_model_directory(directory: PathLike) -> Contents:
     if lexicon:
         tables = LexiconTables(*map(archive.array, lexicon["tables"], _LEXICON_TYPES))
         lexicon = ContextLexicon(Vocabulary(lexicon["sources"]), Vocabulary(lexicon["targets"]), tables)
-    settings = {name: manifest[name] for name in Contents._fields[2:-2]}
+    settings = {name: manifest[name] for name in _SETTINGS}
+    settings["scorer"] = scorer = manifest["scorer"] and Path(directory, manifest["scorer"])
+    if scorer and _scorer_name(scorer) != scorer.name:
+        raise FormatError("the scorer's files are missing or damaged", scorer)
     return Contents(grammar, models, text=TextProcessing.from_json(archive.tree["text"]), lexicon=lexicon, **settings)
 
 

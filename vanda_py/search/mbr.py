@@ -17,7 +17,11 @@ def minimum_risk(forest: Forest, k: int = 100, *, scale: float = 1.0, on: str | 
     An output's probability is proportional to `exp(scale * score)` of its best derivation.
     """
     on = on or forest.grammar.other_than(forest.source)
-    derivations = list(k_best(forest, k, unique=True, on=on))
+    return rank_by_risk(list(k_best(forest, k, unique=True, on=on)), on, scale)
+
+
+def rank_by_risk(derivations: list[Derivation], on: str, scale: float = 1.0) -> list[Derivation]:
+    """Order derivations of one forest as `minimum_risk` does."""
     if not derivations:
         return []
     scores = scale * np.array([derivation.score for derivation in derivations])

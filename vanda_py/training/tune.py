@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -58,18 +59,23 @@ def tune(
     model: Model,
     sources: Sequence[Input],
     *references: Sequence[str],
-    rounds: int = 6,
+    rounds: int = 8,
     k: int = 100,
     jobs: int | None = None,
+    contexts: Sequence[Any] | None = None,
 ) -> dict[str, float]:
     """Return the weights with the best BLEU on the sources, starting from the model's own.
 
     Each further argument is one reference for every source. Each round decodes `k` distinct
-    outputs, adds them to those of earlier rounds, and maximises their expected BLEU.
+    outputs, adds them to those of earlier rounds, and maximises their expected BLEU. `contexts`
+    holds what the features and rescorers get with each source, such as its image.
     """
     check_references(sources, references)
     if not references or not sources:
         raise VandaError("tuning needs sentences and at least one reference for each")
+    if contexts is not None and len(contexts) != len(sources):
+        raise VandaError(f"there are {len(sources):,} lines to translate, but {len(contexts):,} images")
+    contexts = [None] * len(sources) if contexts is None else contexts
     wanted = [
         [model.text.target_words(line.rstrip("\r\n")) for line in lines] for lines in zip(*references, strict=True)
     ]
@@ -83,7 +89,7 @@ def tune(
         decoder = replace(small, weights=weights).decoder()
         size, totals = k if number < rounds else 1, np.zeros(2 * BLEU_ORDER + 1)
         try:
-            found = map_in_order(lambda pair: _decode(decoder, *pair, size), zip(inputs, wanted, strict=True), jobs)  # noqa: B023
+            found = map_in_order(partial(_decode, decoder, size), zip(inputs, contexts, wanted, strict=True), jobs)
             for sentence, hypotheses in enumerate(found):
                 pool.add(sentence, hypotheses)
                 totals += hypotheses.statistics[0]
@@ -146,8 +152,9 @@ def _restricted(model: Model, sources: Sequence[Input], jobs: int | None) -> tup
     return replace(model, grammar=grammar.select(np.flatnonzero(used)), text=NO_PROCESSING), inputs
 
 
-def _decode(decoder: Decoder, input: Input, references: list[list[str]], k: int) -> _Hypotheses:
-    derivations = list(decoder.k_best(input, k, unique=True))
+def _decode(decoder: Decoder, k: int, line: tuple[Input, Any, list[list[str]]]) -> _Hypotheses:
+    input, context, references = line
+    derivations = list(decoder.k_best(input, k, unique=True, context=context))
     if not derivations:
         lengths = Ragged.from_rows([[0] * len(words) for words in references])
         return _Hypotheses([], np.zeros((1, 0)), bleu_statistics(Ragged.from_rows([[]]), lengths))
