@@ -26,6 +26,7 @@ from vanda_py.core.interpretation import WILDCARD, Interpretation
 from vanda_py.core.parallel import map_in_order
 from vanda_py.core.terms import Term, Variable
 from vanda_py.core.vocabulary import tokenize
+from vanda_py.core.weights import weight_of
 from vanda_py.decoder import Decoder
 from vanda_py.features.context_lexicon import ContextLexicon
 from vanda_py.features.counts import SourceWordCount, UnknownWordCount, WordCount
@@ -41,7 +42,7 @@ from vanda_py.formats.model_directory import check_destination
 from vanda_py.formats.plf import parse_plf
 from vanda_py.formats.rule_table import read_rule_tables
 from vanda_py.formats.rule_table_writer import write_rule_table
-from vanda_py.formats.text import is_irtg, read_input_lines, read_lines
+from vanda_py.formats.text import is_irtg, read_input_lines, read_lines, read_text, write_atomically
 from vanda_py.formats.weights import read_weights, write_weights
 from vanda_py.model import Model, Scorer, load, load_model
 from vanda_py.products.binarize import binarize
@@ -145,6 +146,7 @@ __all__ = [
     "read_links",
     "read_parallel",
     "read_rule_tables",
+    "read_text",
     "read_weights",
     "rescore",
     "score",
@@ -152,7 +154,9 @@ __all__ = [
     "train",
     "train_context_lexicon",
     "tune",
+    "weight_of",
     "write_arpa",
+    "write_atomically",
     "write_irtg",
     "write_links",
     "write_rule_table",

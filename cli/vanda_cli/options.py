@@ -65,16 +65,23 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def load_model(
-    paths: tuple[str, ...], exact: bool, no_glue: bool, no_pass_through: bool, no_scorer: bool, **options: Any
-) -> Model:
-    """Load the model that the options describe."""
-    import vanda_py as vp
-
-    given = {name: value for name, value in options.items() if value is not None}
+def model_arguments(
+    exact: bool, no_glue: bool, no_pass_through: bool, no_scorer: bool, **options: Any
+) -> dict[str, Any]:
+    """Return the keyword arguments of `vanda_py.load_model` for the options that were given."""
+    given = {name: value for name, value in options.items() if value not in (None, ())}
     if exact and "pop_limit" in given:
         raise click.UsageError("--exact and --pop-limit exclude each other.")
     if exact:
         given["pop_limit"] = None
+    turned_off = {"glue": no_glue, "pass_through": no_pass_through, "scorer": no_scorer}
+    return given | {name: False for name, is_off in turned_off.items() if is_off}
+
+
+def load_model(paths: tuple[str, ...], **options: Any) -> Model:
+    """Load the model that the options describe."""
+    import vanda_py as vp
+
+    arguments = model_arguments(**options)
     with progress("Loading the model"):
-        return vp.load_model(*paths, glue=not no_glue, pass_through=not no_pass_through, scorer=not no_scorer, **given)
+        return vp.load_model(*paths, **arguments)
