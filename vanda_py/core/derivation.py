@@ -27,6 +27,18 @@ class _Node(NamedTuple):
     word: str
 
 
+class Application(NamedTuple):
+    """A node of a derivation tree."""
+
+    rule: Rule
+    children: tuple[int, ...]
+    """Where the children stand in `Derivation.nodes`."""
+    score: float
+    """That of the rule's own features."""
+    word: str | None
+    """What the rule's wildcard read, if it has one."""
+
+
 class Derivation(Displayed):
     """A tree of rules with its score. It is reported in the user's own rules, even after `binarize`."""
 
@@ -89,16 +101,39 @@ class Derivation(Displayed):
         return [self.origin.grammar.original.rule(node.rule) for node in self._nodes]
 
     @cached_property
+    def _children(self) -> list[tuple[int, ...]]:
+        children: list[tuple[int, ...]] = [()] * len(self._nodes)
+
+        def remember(index: int, below: list[int]) -> int:
+            children[index] = tuple(below)
+            return index
+
+        fold(range(len(self._nodes)), lambda index: self._nodes[index].rank, remember)
+        return children
+
+    @property
+    def nodes(self) -> list[Application]:
+        """The applications of the rules, in preorder."""
+        scores = self.origin.grammar.original.scores
+        return [
+            Application(rule, children, float(scores[node.rule]), None if node.word == ANY_WORD else node.word)
+            for node, rule, children in zip(self._nodes, self.rules, self._children, strict=True)
+        ]
+
+    @cached_property
     def features(self) -> dict[str, float]:
         """The value of each feature: those of the rules, of the input and of every output product."""
         names, values = self.origin.features(steps_of([self]))
         return dict(zip(names, values[0].tolist(), strict=True))
 
-    def alignment(self, source: str | None = None, target: str | None = None) -> list[tuple[int, int]]:
+    def alignment(
+        self, source: str | None = None, target: str | None = None, *, as_read: bool = False
+    ) -> list[tuple[int, int]]:
         """Return the sorted links between word positions in the yields of two interpretations.
 
         The defaults are the input's interpretation and that of `value`. A rule without links of
-        its own links each of its source words to each of its target words.
+        its own links each of its source words to each of its target words. Where the input lists
+        readings of a sentence, positions are the sentence's or, with `as_read`, the chosen reading's.
         """
         grammar = self.origin.grammar.original
         source = source or self.origin.source
@@ -116,21 +151,14 @@ class Derivation(Displayed):
                 pairs = [pair[::-1] for pair in pairs]
             for here, there in pairs:
                 links.update((i, j) for i in own_sources.get(here, ()) for j in own_targets.get(there, ()))
-        if self.origin.input.positions is not None and source == self.origin.source != target:
+        if self.origin.input.positions is not None and source == self.origin.source != target and not as_read:
             positions = sorted(self.origin.input.positions[arc] for arc in self.origin.arcs(self.steps).values)
             links = {(positions[i], j) for i, j in links}
         return sorted(links)
 
     def _positions(self, on: str) -> list[dict[int, list[int]]]:
         """For each node, where each word of its image ends up in the yield of the whole."""
-        yields = self.origin.grammar.original.interpretation(on).yields
-        children: list[list[int]] = [[] for _ in self._nodes]
-
-        def remember(index: int, below: list[int]) -> int:
-            children[index] = below
-            return index
-
-        fold(range(len(self._nodes)), lambda index: self._nodes[index].rank, remember)
+        yields, children = self.origin.grammar.original.interpretation(on).yields, self._children
         positions: list[dict[int, list[int]]] = [{} for _ in self._nodes]
         pending, length = [(0, NONE)], 0
         while pending:

@@ -1,0 +1,116 @@
+"""Whole drawings, for files, notebooks and Studio."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, tostring
+
+from vanda_py.core.derivation import Application, Derivation
+from vanda_py.core.display import as_html
+from vanda_py.core.errors import LimitError, NoDerivationError
+from vanda_py.core.forest import Forest
+from vanda_py.core.grammar import Grammar
+from vanda_py.drawing import svg
+from vanda_py.drawing.hypergraph import draw_hypergraph
+from vanda_py.drawing.images import draw_images
+from vanda_py.drawing.notation import Piece, image_pieces, number
+from vanda_py.drawing.outline import draw_outline
+from vanda_py.drawing.view import View
+
+MOST_RULES = 2_000
+_LISTED_RULES, _NOTEBOOK_RULES = 200, 30
+_WIDTH = 900
+
+
+class Step(NamedTuple):
+    """What one step of a synchronous derivation puts in the place of a state."""
+
+    label: str
+    state: str
+    children: tuple[int, ...]
+    """The numbers of the steps that rewrite its children."""
+    images: list[list[Piece]]
+
+
+class Panels(NamedTuple):
+    """A derivation for a web page. Each shape has the number of its step in the attribute `data-node`."""
+
+    images: str
+    """The SVG of the source and target images, with the word alignment."""
+    tree: str
+    """The SVG of the derivation tree."""
+    steps: list[Step]
+
+
+def _pictures(derivation: Derivation, on: str | None, width: float) -> tuple[View, svg.Picture, svg.Picture]:
+    if len(derivation.steps) > MOST_RULES:
+        raise LimitError(f"the derivation is too large to draw; the limit is {MOST_RULES:,} rules")
+    view = View.of(derivation, on)
+    return view, draw_images(view, derivation, width), draw_outline(view)
+
+
+def panels(derivation: Derivation, on: str | None = None, *, width: float = _WIDTH) -> Panels:
+    """Return the parts of what `draw` makes of a derivation, and its steps."""
+    view, images, tree = _pictures(derivation, on, width)
+    algebras = {side: view.grammar.interpretation(side).algebra for side in view.sides}
+    steps = [
+        Step(rule.label, rule.head, children, [image_pieces(rule, *side, word) for side in algebras.items()])
+        for rule, children, _, word in view.nodes
+    ]
+    return Panels(images.svg("Images and word alignment"), tree.svg("Derivation tree"), steps)
+
+
+def _draw_grammar(grammar: Grammar, most: int) -> svg.Picture:
+    numbers = range(min(len(grammar), most))
+    nodes = [Application(grammar.rule(each), (), float(grammar.scores[each]), None) for each in numbers]
+    picture = draw_outline(View.of_nodes(grammar, list(grammar.interpretations), nodes))
+    if len(grammar) <= most:
+        return picture
+    rest = f"and {len(grammar) - most:,} more"
+    svg.add(picture.shapes, "text", rest, y=picture.height + 18, opacity="0.7")
+    return svg.Picture(picture.shapes, max(picture.width, svg.text_width(rest)), picture.height + 26)
+
+
+def draw(value: Derivation | Forest | Grammar, on: str | None = None, *, width: float = _WIDTH) -> str:
+    """Return an SVG document of a derivation, a small forest, or the first 200 rules of a grammar.
+
+    A derivation is its tree beside its images in the input's interpretation and in `on`, by default the
+    first other one. Their words stand in columns if rows would be wider than `width` pixels.
+    """
+    if isinstance(value, Derivation):
+        return svg.beside(_pictures(value, on, width)[1:]).svg("Derivation", paper=True)
+    picture = draw_hypergraph(value) if isinstance(value, Forest) else _draw_grammar(value, _LISTED_RULES)
+    return picture.svg(repr(value).strip("<>"), paper=True)
+
+
+def _cell(caption: str, *pictures: svg.Picture) -> str:
+    """MathJax would take two dollar signs among the words for a formula, but for these classes."""
+    heading = Element("div")
+    heading.text = svg.printable(caption)
+    drawn = "".join(f'<div style="overflow-x:auto">{picture.svg(caption)}</div>' for picture in pictures)
+    layout = "display:flex;flex-wrap:wrap;gap:8px 32px;align-items:center"
+    body = f'{tostring(heading, "unicode")}<div style="{layout}">{drawn}</div>'
+    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+@as_html.register
+def _derivation_html(derivation: Derivation) -> str | None:
+    try:
+        _, images, tree = _pictures(derivation, None, _WIDTH)
+    except LimitError:
+        return None
+    features = ", ".join(f"{name} {number(value)}" for name, value in derivation.features.items() if value)
+    return _cell(f"Score {number(derivation.score)}" + f" ({features})" * bool(features), images, tree)
+
+
+@as_html.register
+def _forest_html(forest: Forest) -> str | None:
+    try:
+        return _cell(repr(forest).strip("<>"), draw_hypergraph(forest))
+    except (LimitError, NoDerivationError):
+        return None
+
+
+@as_html.register
+def _grammar_html(grammar: Grammar) -> str:
+    return _cell(repr(grammar).strip("<>"), _draw_grammar(grammar, _NOTEBOOK_RULES))

@@ -1,0 +1,104 @@
+"""Small pieces of SVG. They use no style sheet, so they look the same in a file, a notebook and Studio."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+FONT_SIZE = 15
+CHIP_HEIGHT = 22
+NEUTRAL = "#7d8594"
+# Mid-tones, which show on white and on black.
+COLOURS = ("#2f7de1", "#e8710a", "#12a077", "#b054d8", "#d9a400", "#e0457b", "#0aa3c2")
+
+_MARGIN = 6
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
+_LATIN_WIDTHS = {
+    **dict.fromkeys(" iljI.,:;!'|", 0.28),
+    **dict.fromkeys("frt()-⟨⟩₀₁₂₃₄₅₆₇₈₉", 0.38),
+    **dict.fromkeys("mwMW@%→", 0.92),
+}
+
+
+class Picture(NamedTuple):
+    """A group of shapes between the origin and its size."""
+
+    shapes: Element
+    width: float
+    height: float
+
+    def svg(self, title: str, *, paper: bool = False) -> str:
+        """Return an SVG document. It is black on white with `paper`, and otherwise has its page's colours."""
+        width, height = round(self.width + 2 * _MARGIN), round(self.height + 2 * _MARGIN)
+        root = Element("svg", xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {width} {height}")
+        family = "system-ui, 'Segoe UI', 'Noto Sans', sans-serif"
+        _set(root, width=width, height=height, font_size=FONT_SIZE, font_family=family, fill="currentColor")
+        _set(root, aria_label=printable(title))
+        if paper:
+            _set(root, color="#1b1f27")
+            add(root, "rect", width=width, height=height, fill="white")
+        add(root, "g", transform=f"translate({_MARGIN} {_MARGIN})").append(self.shapes)
+        return tostring(root, "unicode")
+
+
+def beside(pictures: Sequence[Picture], gap: float = 40) -> Picture:
+    """Return pictures from left to right."""
+    shapes, x, height = Element("g"), 0.0, max(picture.height for picture in pictures)
+    for picture in pictures:
+        add(shapes, "g", transform=f"translate({x:.1f} {(height - picture.height) / 2:.1f})").append(picture.shapes)
+        x += picture.width + gap
+    return Picture(shapes, x - gap, height)
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that XML forbids, or that a terminal would obey."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def _set(element: Element, **attributes: object) -> None:
+    for name, value in attributes.items():
+        element.set(name.strip("_").replace("_", "-"), f"{value:.1f}" if isinstance(value, float) else str(value))
+
+
+def add(parent: Element, tag: str, text: str = "", **attributes: object) -> Element:
+    """Append an element. In the name of an attribute, `_` stands for `-`."""
+    element = SubElement(parent, tag)
+    element.text = printable(text)
+    _set(element, **attributes)
+    return element
+
+
+def _character_width(character: str) -> float:
+    category = unicodedata.category(character)
+    if category in ("Mn", "Me", "Cf"):
+        return 0.0
+    if unicodedata.east_asian_width(character) in "WF":
+        return 1.0
+    return _LATIN_WIDTHS.get(character) or {"Lu": 0.69, "Lo": 0.68, "Mc": 0.32}.get(category, 0.59)
+
+
+def text_width(text: str, size: float = FONT_SIZE) -> float:
+    """Estimate the width of a text. The reader's fonts are unknown, so this errs on the wide side."""
+    return size * sum(map(_character_width, printable(text)))
+
+
+def chip_width(text: str, size: float = FONT_SIZE) -> float:
+    """Return the width of what `chip` draws."""
+    return max(text_width(text, size) + 10, 19)
+
+
+def chip(parent: Element, text: str, x: float, y: float, colour: str, *, word: bool = False, size: float = 12) -> None:
+    """Draw a text around a point: a word on a patch of colour, or a label in a ring."""
+    size, height = (FONT_SIZE, CHIP_HEIGHT) if word else (size, 19)
+    width = chip_width(text, size)
+    box = add(parent, "rect", x=x - width / 2, y=y - height / 2, width=width, height=height, rx=5 if word else 9)
+    _set(box, fill=colour, fill_opacity="0.17" if word else "0.08", stroke="none" if word else colour)
+    add(parent, "text", text, x=x, y=y + 0.35 * size, font_size=size, text_anchor="middle")
+
+
+def stroke(parent: Element, path: str, colour: str, **attributes: object) -> Element:
+    """Draw a line."""
+    return add(parent, "path", d=path, fill="none", stroke=colour, stroke_width=1.4, **attributes)
