@@ -6,6 +6,7 @@ them their space, and passing arrays between them costs nothing.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import hashlib
 import os
@@ -16,7 +17,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 from numba.extending import register_jitable
 
 from vanda_py.core.errors import progress
@@ -25,6 +26,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 _cache_lock = threading.RLock()
+_NumbaFiles = caching.IndexDataCacheFile
 
 
 @functools.cache
@@ -48,15 +50,38 @@ def _cache_directory() -> str | None:
     return None
 
 
+class _FilesBySignature:
+    """Stands in for Numba's cache of one function, with an index file for each signature and processor.
+
+    Numba numbers the entries of an index without a lock. Two processes that add different entries at
+    once take the same number, and one signature may end up with the machine code of the other.
+    """
+
+    def __init__(self, cache_path: str, filename_base: str, source_stamp: Any) -> None:
+        self._folder, self._name, self._stamp = cache_path, filename_base, source_stamp
+
+    def _files(self, key: Any) -> Any:
+        name = f"{self._name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}"
+        return _NumbaFiles(self._folder, name, self._stamp)
+
+    def load(self, key: Any) -> Any:
+        return self._files(key).load(key)
+
+    def save(self, key: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):  # On a full disk, the next run compiles again.
+            self._files(key).save(key, data)
+
+
 def cached(decorate: Callable[[bool], Any]) -> Any:
     """Call `decorate(cache)` with Numba's cache pointed at ours, leaving the user's own code alone."""
     with _cache_lock:
         directory, users_directory = _cache_directory(), numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = directory or users_directory
+        users_files = caching.IndexDataCacheFile
+        numba.config.CACHE_DIR, caching.IndexDataCacheFile = directory or users_directory, _FilesBySignature
         try:
             return decorate(directory is not None)
         finally:
-            numba.config.CACHE_DIR = users_directory
+            numba.config.CACHE_DIR, caching.IndexDataCacheFile = users_directory, users_files
 
 
 def kernel(function: Function) -> Function:
