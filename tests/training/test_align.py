@@ -14,9 +14,9 @@ def test_posteriors_equal_the_sum_over_all_alignments(seed):
     cells = lengths[0] * lengths[1]
     model = hmm.Tables(rng.random((cells, 2), np.float32), rng.random((2, 4)), rng.random((2, 2 * hmm.REACH + 1)))
     counts = hmm.Tables(np.zeros(cells, np.int64), np.zeros((2, 4), np.int64), np.zeros(model.jumps.shape, np.int64))
-    rows = [(np.array([0, size]), np.arange(size, dtype=np.int32)) for size in (*lengths, cells)]
+    rows = [(np.array([0, size]), np.arange(size, dtype=np.int32)) for size in lengths]
     posteriors = np.empty((cells, 2))
-    hmm.expect(*rows, model, True, 0, 1, hmm.Work.allocate(4), counts, posteriors)
+    hmm.expect(*rows, np.arange(cells, dtype=np.int32), model, True, hmm.Work.allocate(4), counts, posteriors)
 
     for direction, (given, generated) in enumerate((lengths, lengths[::-1])):
         lexical = model.lexical[:, direction].reshape(lengths).astype(float)
@@ -51,13 +51,15 @@ def cipher(seed, count):
     return zip(*pairs, strict=True)
 
 
-def test_a_known_alignment_is_found_for_any_number_of_jobs():
+def test_a_known_alignment_is_found_for_any_number_of_jobs_and_shards(monkeypatch):
     sources, targets, gold = cipher(0, 2500)
     found = vp.align(sources, targets, jobs=1)
     right = sum(len(set(ours) & set(theirs)) for ours, theirs in zip(found, gold, strict=True))
     assert right > 0.99 * sum(map(len, gold))
     assert right > 0.98 * sum(map(len, found))
     assert vp.align(sources, targets, jobs=3) == found
+    monkeypatch.setattr("vanda_py.training.align._SHARD_CELLS", 2000)
+    assert vp.align(sources, targets, jobs=2) == found
 
 
 def grow_diag_final_and(forward, reverse):

@@ -54,7 +54,7 @@ def test_the_same_bytes_for_any_jobs_and_any_form_of_the_corpus(vanda, root, tin
     assert contents(tmp_path / "model1") == contents(tmp_path / "model2") == contents(tmp_path / "model3")
 
 
-STAGES = ["extract", "estimate_lm", "train_context_lexicon", "tune"]
+STAGES = ["extract", "estimate_lm", "estimate_class_lm", "train_context_lexicon", "tune"]
 pytestmark = pytest.mark.filterwarnings("ignore::vanda_py.VandaWarning")
 
 

@@ -1,13 +1,17 @@
-"""Runs a function over a stream on several threads, keeping the order."""
+"""Runs a function over a stream on several threads or on a cluster, keeping the order."""
 
 from __future__ import annotations
 
+import functools
 import itertools
 import os
 import threading
+import uuid
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from vanda_py.core.errors import VandaError
 
@@ -15,6 +19,72 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _VALUE, _ERROR, _END = range(3)
+_making = threading.RLock()
+
+
+class Workers(ABC):
+    """Other processes that can stand in for threads. `Cluster` is the one kind."""
+
+    scratch: Path
+    """A folder that they and this process all see."""
+
+    @abstractmethod
+    def thread_count(self) -> int:
+        """Return how many calls they run at once."""
+
+    @abstractmethod
+    def map(
+        self, function: Callable[[Item], Result], items: Iterable[Item], ahead: int, most: int | None = None
+    ) -> Iterator[Result]:
+        """Do the work of `map_in_order`, with at most `most` tasks under way."""
+
+
+Jobs = int | Workers | None
+"""A number of threads, a cluster, or None for all cores."""
+
+
+class PerProcess(Generic[Item, Result]):
+    """The function that `make(*arguments, **options)` returns, made once in each process that calls it.
+
+    Only the recipe travels to a cluster's workers, so each can load a model from its paths and keep it.
+    """
+
+    def __init__(self, make: Callable[..., Callable[[Item], Result]], /, *arguments: Any, **options: Any) -> None:
+        self._make, self._name = functools.partial(make, *arguments, **options), uuid.uuid4().hex
+        self._made: list[Callable[[Item], Result]] = []
+
+    def get(self) -> Callable[[Item], Result]:
+        """Return the function, making it if this process has not."""
+        if not self._made:
+            with _making:
+                if not self._made:
+                    self._made.append(self._make())
+        return self._made[0]
+
+    def __call__(self, item: Item) -> Result:
+        return self.get()(item)
+
+    def __getstate__(self) -> tuple[Any, str]:
+        return self._make, self._name
+
+    def __setstate__(self, state: tuple[Any, str]) -> None:
+        self._make, self._name = state
+        with _making:
+            self._made = _made_here(self._name)
+
+
+@functools.lru_cache(maxsize=2)
+def _made_here(name: str) -> list[Any]:
+    """A worker outlives the runs that it serves, so it keeps only the latest functions."""
+    return []
+
+
+def thread_count(jobs: Jobs) -> int:
+    """Return how many calls run at once."""
+    count = jobs.thread_count() if isinstance(jobs, Workers) else available_cores() if jobs is None else jobs
+    if count < 1:
+        raise VandaError("the number of jobs must be at least 1")
+    return count
 
 
 def available_cores() -> int:
@@ -23,16 +93,18 @@ def available_cores() -> int:
 
 
 def map_in_order(
-    function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None, *, ahead: int = 32
+    function: Callable[[Item], Result], items: Iterable[Item], jobs: Jobs = None, *, ahead: int = 32
 ) -> Iterator[Result]:
     """Yield `function(item)` for each item, as soon as it and all before it are done.
 
     Unlike `Executor.map`, this reads only `ahead` items a job ahead and never waits for the next item
-    before giving a result, so it serves endless and interactive input. `jobs` defaults to all cores.
+    before giving a result, so it serves endless and interactive input. `jobs` is a number of threads,
+    by default all cores, or a `Cluster`.
     """
-    jobs = available_cores() if jobs is None else jobs
-    if jobs < 1:
-        raise VandaError("the number of jobs must be at least 1")
+    if isinstance(jobs, Workers):
+        yield from jobs.map(function, items, ahead)
+        return
+    jobs = thread_count(jobs)
     if jobs == 1:
         yield from map(function, items)
         return

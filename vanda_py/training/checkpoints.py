@@ -6,11 +6,13 @@ import hashlib
 import json
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from vanda_py.core.errors import progress
+from vanda_py.core.spill import PREFIX as TEMPORARY
+from vanda_py.formats.corpus import PackedLinks, write_links
 from vanda_py.formats.text import PathLike, write_atomically
 from vanda_py.model import Model, load_model
 
@@ -22,24 +24,27 @@ _PREFIX = "stages-"
 class Checkpoints:
     """A folder for the stages of one run, named after everything that the results depend on."""
 
-    def __init__(self, directory: PathLike | None, inputs: Any) -> None:
+    def __init__(self, directory: PathLike | None, settings: Any, texts: Iterable[Iterable[str]]) -> None:
         self.folder = None
         if directory is not None:
             from importlib.metadata import version
 
-            digest = hashlib.sha256(version("vanda-py").encode())
-            for part in inputs:
-                digest.update(json.dumps(part).encode())
+            digest = hashlib.sha256(json.dumps([version("vanda-py"), settings]).encode())
+            for lines in texts:
+                for line in lines:
+                    digest.update(ascii(line).encode())
+                digest.update(b"\n")
             self.folder = Path(directory, _PREFIX + digest.hexdigest()[:20])
             self.folder.mkdir(parents=True, exist_ok=True)
-            for leftover in self.folder.glob("vanda-py-*"):
-                shutil.rmtree(leftover)
+            # What a killed run was in the middle of.
+            for leftover in [*self.folder.glob(TEMPORARY + "*"), *self.folder.glob(".*.tmp")]:
+                shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
 
     def _stage(
         self,
         name: str,
         compute: Callable[[], Result],
-        save: Callable[[Result, Path], None],
+        save: Callable[[Result, Path], Result | None],
         load: Callable[[Path], Result],
     ) -> Result:
         path = self.folder and self.folder / name.replace(" ", "-")
@@ -50,7 +55,7 @@ class Checkpoints:
         started = time.perf_counter()
         result = compute()
         if path:
-            save(result, path)
+            result = save(result, path) or result
         progress.info(f"{name}: done in {time.perf_counter() - started:.1f} s")
         return result
 
@@ -63,9 +68,20 @@ class Checkpoints:
 
         return self._stage(name, compute, save, lambda path: json.loads(path.read_bytes()))
 
+    def links(
+        self, name: str, compute: Callable[[], PackedLinks], sources: Sequence[str], targets: Sequence[str]
+    ) -> PackedLinks:
+        """Run a stage whose result is the links of these pairs, unless it is finished."""
+        return self._stage(name, compute, write_links, lambda path: PackedLinks.read(path, sources, targets))
+
     def model(self, name: str, compute: Callable[[], Model]) -> Model:
-        """Run a stage whose result is a model, unless it is finished."""
-        return self._stage(name, compute, Model.save, load_model)
+        """Run a stage whose result is a model, unless it is finished. A stored one is mapped, and costs no memory."""
+
+        def save(model: Model, path: Path) -> Model:
+            model.save(path)
+            return load_model(path)
+
+        return self._stage(name, compute, save, load_model)
 
 
 def discard_checkpoints(directory: PathLike) -> None:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from vanda_py.core.arrays import Ragged
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.interpretation import new_symbols
-from vanda_py.core.parallel import map_in_order
+from vanda_py.core.parallel import Jobs
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.formats.corpus import Links
 from vanda_py.formats.hiero import GOAL, PHRASE, Table
@@ -18,9 +19,11 @@ from vanda_py.training.occurrences import AlignedCorpus
 from vanda_py.training.rule_counts import count_rules
 from vanda_py.training.rule_features import DEFAULT_WEIGHTS, Lexicon, score_rules
 from vanda_py.training.text import checked_links, parallel_texts, usable_pairs
+from vanda_py.training.workspace import Workspace
 
 MAX_RULES = 2_500_000
 STARTING_WEIGHTS = DEFAULT_WEIGHTS | {"Glue": 0.0, "PassThrough": -6.0}
+_BYTES_PER_LINK = 60
 
 
 def extract(
@@ -32,26 +35,24 @@ def extract(
     smooth: bool = True,
     glue: bool = True,
     pass_through: bool = True,
-    jobs: int | None = None,
+    jobs: Jobs = None,
+    memory: int | None = None,
     scratch: PathLike | None = None,
 ) -> Grammar:
     """Return the grammar of the rules in tokenised, aligned pairs, with untuned weights.
 
     The rarest rules, except those for single words, are dropped until at most `max_rules` remain,
     which bounds memory; None keeps all. Without `smooth`, rule probabilities are relative
-    frequencies. Counting uses temporary files in the directory `scratch`.
+    frequencies. Counting uses temporary files in the directory `scratch`, and `memory` is a budget in bytes.
     """
     source, target = parallel_texts(sources, targets)
     links = checked_links(source, target, alignments)
     corpus = AlignedCorpus(*source.lines, *target.lines, *links)
     pairs = np.intersect1d(usable_pairs(source, target), np.flatnonzero(links.lengths))
-    lexicon, batches = Lexicon.of(corpus), count_rules(corpus, pairs, max_rules, jobs, scratch)
-    columns = list(
-        zip(
-            *map_in_order(lambda rules: score_rules(corpus, lexicon, rules, smooth), batches, jobs, ahead=1),
-            strict=True,
-        )
-    )
+    with Workspace(jobs, memory, scratch) as workspace:
+        workspace.require(_BYTES_PER_LINK * len(links.values), "counting the links")
+        score = partial(score_rules, corpus, Lexicon.of(corpus), smooth=smooth)
+        columns = list(zip(*workspace.map(score, count_rules(corpus, pairs, max_rules, workspace)), strict=True))
     sides, symbols = [], []
     for text in (source, target):
         # Only words that some rule has are known words; number 0 is the wildcard's.

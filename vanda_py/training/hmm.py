@@ -63,7 +63,9 @@ def _near_diagonal(work: Work, direction: int, generated: int, given: int) -> No
 
 
 @inline
-def _forward_backward(work: Work, direction: int, generated: int, given: int, jumps: Array, counts: Array) -> None:
+def _forward_backward(
+    work: Work, direction: int, generated: int, given: int, jumps: Array, counting: bool, counts: Array
+) -> None:
     """State k + 1 is position k, and state 0 the start. Column `given` of `moves` is the jump to the end."""
     posteriors, emissions, forward, moves, move_counts, vectors = work
     for state in range(given + 1):
@@ -105,9 +107,10 @@ def _forward_backward(work: Work, direction: int, generated: int, given: int, ju
             total, mass = EMPTY * vectors[0, j] * vectors[1, j] * vectors[2, state], forward[j, state]
             for i in range(given):
                 total += moves[state, i] * vectors[3, i]
+            for i in range(given if counting else 0):
                 move_counts[state, i] += mass * vectors[3, i]
             vectors[2, state] = total
-    for state in range(given + 1):
+    for state in range(given + 1 if counting else 0):
         for i in range(given + 1):
             jump = min(max(i + 1 - state, -REACH), REACH) + REACH
             counts[direction, jump] += np.int64(UNIT * move_counts[state, i] * moves[state, i])
@@ -117,22 +120,22 @@ def _forward_backward(work: Work, direction: int, generated: int, given: int, ju
 def expect(
     sources: tuple[Array, Array],
     targets: tuple[Array, Array],
-    cells: tuple[Array, Array],
+    cells: Array,
     model: Tables,
     with_jumps: bool,
-    first: int,
-    stop: int,
     work: Work,
     counts: Tables,
     posteriors: Array,
 ) -> None:
     """Add the expected counts of some pairs. `cells` gives the word pair at each (source, target) position.
 
-    If `posteriors` is not empty, it gets both directions' posterior for each cell of these pairs.
+    If `posteriors` is not empty, it gets both directions' posterior for each cell, and nothing is counted.
     """
-    for pair in range(first, stop):
-        source, target, cell = sources[0][pair], targets[0][pair], cells[0][pair]
+    counting, stop = not len(posteriors), 0
+    for pair in range(len(sources[0]) - 1):
+        source, target, cell = sources[0][pair], targets[0][pair], stop
         source_length, target_length = sources[0][pair + 1] - source, targets[0][pair + 1] - target
+        stop += source_length * target_length
         for direction in range(2):
             words, start = (sources[1], source) if direction else (targets[1], target)
             generated, given = (source_length, target_length) if direction else (target_length, source_length)
@@ -140,23 +143,26 @@ def expect(
             for j in range(generated):
                 work.vectors[0, j] = model.empty[direction, words[start + j]]
                 for i in range(given):
-                    work.emissions[j, i] = model.lexical[cells[1][cell + j * row + i * column], direction]
+                    work.emissions[j, i] = model.lexical[cells[cell + j * row + i * column], direction]
             if with_jumps:
-                _forward_backward(work, direction, generated, given, model.jumps, counts.jumps)
+                _forward_backward(work, direction, generated, given, model.jumps, counting, counts.jumps)
             else:
                 _near_diagonal(work, direction, generated, given)
 
+        if not counting:
+            for i in range(source_length):
+                for j in range(target_length):
+                    index = cell + i * target_length + j
+                    posteriors[index, 0], posteriors[index, 1] = work.posteriors[0, j, i], work.posteriors[1, i, j]
+            continue
         for j in range(target_length):
             work.vectors[0, j] = 1.0
         for i in range(source_length):
             unlinked = 1.0
             for j in range(target_length):
                 there, back = work.posteriors[0, j, i], work.posteriors[1, i, j]
-                index = cell + i * target_length + j
-                counts.lexical[cells[1][index]] += np.int64(UNIT * there * back)
+                counts.lexical[cells[cell + i * target_length + j]] += np.int64(UNIT * there * back)
                 unlinked, work.vectors[0, j] = unlinked - back, work.vectors[0, j] - there
-                if len(posteriors):
-                    posteriors[index - cells[0][first], 0], posteriors[index - cells[0][first], 1] = there, back
             counts.empty[1, sources[1][source + i]] += np.int64(UNIT * max(unlinked, 0.0))
         for j in range(target_length):
             counts.empty[0, targets[1][target + j]] += np.int64(UNIT * max(work.vectors[0, j], 0.0))

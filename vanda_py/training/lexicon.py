@@ -22,25 +22,32 @@ from vanda_py.features.context_lexicon import (
 from vanda_py.features.ngram import UNKNOWN_WORD
 from vanda_py.formats.corpus import Links
 from vanda_py.training.text import checked_links, parallel_texts
-from vanda_py.training.word_classes import cluster_words
+from vanda_py.training.word_classes import cluster_text
+from vanda_py.training.workspace import Workspace
 
 _CLASSES = 100
 _EPOCHS, _RATE, _FIRST_SQUARES = 2, 0.07, 0.3
 _NEGLIGIBLE = 0.003
+_BYTES_PER_WORD, _BYTES_PER_WEIGHT = 100, 8
 
 
 def train_context_lexicon(
-    sources: Sequence[str], targets: Sequence[str], alignments: Sequence[Links], *, seed: int = 0
+    sources: Sequence[str],
+    targets: Sequence[str],
+    alignments: Sequence[Links],
+    *,
+    seed: int = 0,
+    memory: int | None = None,
 ) -> ContextLexicon:
-    """Learn which translation of each source word its context calls for."""
+    """Learn which translation of each source word its context calls for. `memory` is a budget in bytes."""
     texts = parallel_texts(sources, targets)
     links = checked_links(*texts, alignments)
+    size = 1 << min(max((32 * len(texts[0].lines.values)).bit_length(), 10), 24)
+    needed = _BYTES_PER_WORD * len(texts[0].lines.values) + _BYTES_PER_WEIGHT * size
+    Workspace(memory=memory).require(needed, "the context lexicon", "leave it out (--no-context-lexicon)")
     names = [Vocabulary([lexicon.NO_WORD, lexicon.OTHER_WORD, *text.words]) for text in texts]
     source, target = (Ragged(text.lines.offsets, text.lines.values + 2) for text in texts)
-    classes = [
-        _class_numbers(own, cluster_words(lines, _CLASSES, seed))
-        for own, lines in zip(names, (sources, targets), strict=True)
-    ]
+    classes = [_class_numbers(own, cluster_text(text, _CLASSES, seed)) for own, text in zip(names, texts, strict=True)]
 
     # What each source token is linked to; no word, if nothing.
     linked = Ragged.from_owners(
@@ -64,7 +71,6 @@ def train_context_lexicon(
     choices, priors = np.full(len(names[0]) * CHOICES, NONE, np.int32), np.zeros(len(names[0]) * CHOICES, np.float32)
     choices[slots], priors[slots] = keys[kept] & 0xFFFFFFFF, np.log(counts[kept])
 
-    size = 1 << min(max((32 * len(source.values)).bit_length(), 10), 24)
     model = LexiconTables(
         choices, priors, classes[0], classes[1], np.zeros(size + max(CHOICES, _CLASSES + 1), np.float32)
     )

@@ -18,13 +18,8 @@ from vanda_py.core.machine import int64
 MAX_SPAN = 15
 MAX_SOURCE_SYMBOLS = 5
 
-# Sides are known by 64-bit hashes until the rules that are kept get spelled out. `target` ignores
-# the order of the gaps, and `rule` does not. The source spans are `start` to `stop` less the gaps.
+# Where a rule stands in the corpus: `start` to `stop` in the source, less the gaps.
 OCCURRENCE = record(
-    source=np.uint64,
-    target=np.uint64,
-    rule=np.uint64,
-    links=np.uint32,
     pair=np.int32,
     start=np.uint8,
     stop=np.uint8,
@@ -35,6 +30,9 @@ OCCURRENCE = record(
     rank=np.uint8,
     words=np.uint8,  # In the source.
 )
+# Sides are known by 64-bit hashes until the rules that are kept get spelled out. `target` ignores
+# the order of the gaps, and `rule` does not.
+FINGERPRINT = record(source=np.uint64, target=np.uint64, rule=np.uint64, links=np.uint32)
 
 
 class AlignedCorpus(NamedTuple):
@@ -78,16 +76,7 @@ def spell(corpus: AlignedCorpus, occurrence: Any, spelling: Spelling) -> tuple[i
                 low1, high1 = min(low1, j), max(high1, j + 1)
             elif occurrence.gap2_start <= i < occurrence.gap2_stop:
                 low2, high2 = min(low2, j), max(high2, j + 1)
-    source_gaps = (
-        int64(occurrence.gap1_start),
-        int64(occurrence.gap1_stop),
-        int64(occurrence.gap2_start),
-        int64(occurrence.gap2_stop),
-    )
-    source_span = int64(occurrence.start), int64(occurrence.stop)
-    source_length = _spell_side(
-        corpus.sources, corpus.source_offsets[pair], source_span, source_gaps, spelling.source, places[0]
-    )
+    source_length = _spell_source(corpus, occurrence, spelling)
     target_length = _spell_side(
         corpus.targets, corpus.target_offsets[pair], (low, high), (low1, high1, low2, high2), spelling.target, places[1]
     )
@@ -101,6 +90,18 @@ def spell(corpus: AlignedCorpus, occurrence: Any, spelling: Spelling) -> tuple[i
             )
             link_count += 1
     return source_length, target_length, link_count
+
+
+@inline
+def _spell_source(corpus: AlignedCorpus, occurrence: Any, spelling: Spelling) -> int:
+    gaps = (
+        int64(occurrence.gap1_start),
+        int64(occurrence.gap1_stop),
+        int64(occurrence.gap2_start),
+        int64(occurrence.gap2_stop),
+    )
+    first, span = corpus.source_offsets[occurrence.pair], (int64(occurrence.start), int64(occurrence.stop))
+    return _spell_side(corpus.sources, first, span, gaps, spelling.source, spelling.places[0])
 
 
 @inline
@@ -124,26 +125,34 @@ def _mix(code: Any, value: int) -> Any:
 
 
 @inline
-def _fingerprint(corpus: AlignedCorpus, occurrence: Any, spelling: Spelling) -> None:
-    source_length, target_length, link_count = spell(corpus, occurrence, spelling)
-    source = target = links = np.uint64(1)
-    for position in range(source_length):
-        source = _mix(source, int64(spelling.source[position]))
-    rule = _mix(source, int64(-3))
-    for position in range(target_length):
-        target, rule = (
-            _mix(target, max(int64(spelling.target[position]), -1)),
-            _mix(rule, int64(spelling.target[position])),
-        )
-    for link in range(link_count):
-        links = _mix(links, spelling.links[link, 0] * MAX_SPAN + spelling.links[link, 1])
-    occurrence.source, occurrence.target, occurrence.rule, occurrence.links = (
-        source,
-        target,
-        rule,
-        links >> np.uint64(32),
-    )
-    occurrence.words = source_length - occurrence.rank
+def _hash(symbols: Array, length: int) -> Any:
+    code = np.uint64(1)
+    for position in range(length):
+        code = _mix(code, int64(symbols[position]))
+    return code
+
+
+@kernel
+def hash_sources(corpus: AlignedCorpus, occurrences: Array, spelling: Spelling, hashes: Array) -> None:
+    """Write the `source` of each occurrence's fingerprint, which is much less work than the whole."""
+    for index in range(len(occurrences)):
+        hashes[index] = _hash(spelling.source, _spell_source(corpus, occurrences[index], spelling))
+
+
+@kernel
+def fingerprint(corpus: AlignedCorpus, occurrences: Array, spelling: Spelling, prints: Array) -> None:
+    """Write the fingerprint of each occurrence."""
+    for index in range(len(occurrences)):
+        source_length, target_length, link_count = spell(corpus, occurrences[index], spelling)
+        source = _hash(spelling.source, source_length)
+        rule, target, links = _mix(source, int64(-3)), np.uint64(1), np.uint64(1)
+        for position in range(target_length):
+            symbol = int64(spelling.target[position])
+            target, rule = _mix(target, max(symbol, -1)), _mix(rule, symbol)
+        for link in range(link_count):
+            links = _mix(links, spelling.links[link, 0] * MAX_SPAN + spelling.links[link, 1])
+        own = prints[index]
+        own.source, own.target, own.rule, own.links = source, target, rule, links >> np.uint64(32)
 
 
 @inline
@@ -189,12 +198,12 @@ def _is_gap(tight: Array, start: int, stop: int, gap_start: int, gap_stop: int) 
 
 @kernel
 def find_occurrences(
-    corpus: AlignedCorpus, pairs: Array, spelling: Spelling, reach: Array, tight: Array, aligned: Array, found: Array
+    corpus: AlignedCorpus, pairs: Array, reach: Array, tight: Array, aligned: Array, found: Array
 ) -> int:
     """Write the occurrences of rules in some pairs, and return their number."""
     count = 0
     for pair in pairs:
-        first, length = count, _find_phrases(corpus, pair, reach, tight, aligned)
+        length = _find_phrases(corpus, pair, reach, tight, aligned)
         for start in range(length):
             for stop in range(start + 1, min(length, start + MAX_SPAN) + 1):
                 if not tight[start, stop]:
@@ -217,9 +226,7 @@ def find_occurrences(
                                     continue
                                 if c == stop or _is_gap(tight, start, stop, c, d):
                                     new = found[count]
-                                    new.pair, new.start, new.stop, new.rank = pair, start, stop, rank
+                                    new.pair, new.start, new.stop, new.rank, new.words = pair, start, stop, rank, words
                                     new.gap1_start, new.gap1_stop, new.gap2_start, new.gap2_stop = a, b, c, d
                                     count += 1
-        for index in range(first, count):
-            _fingerprint(corpus, found[index], spelling)
     return count

@@ -10,9 +10,7 @@ import numpy as np
 from vanda_py.core import limits
 from vanda_py.core.arrays import Array, Ragged
 from vanda_py.core.errors import VandaError, abridged, warn
-from vanda_py.core.grammar import LINK
-from vanda_py.formats.corpus import Links
-from vanda_py.formats.tokens import split_tokens
+from vanda_py.formats.corpus import Links, PackedLinks, number_words
 
 
 class Text(NamedTuple):
@@ -24,12 +22,7 @@ class Text(NamedTuple):
     @staticmethod
     def of(lines: Sequence[str]) -> Text:
         """Number the words of some lines in the order in which they appear."""
-        if isinstance(lines, str):
-            raise VandaError("expected a list of lines, not one string")
-        block = "".join([line.rstrip("\r\n") + "\n" for line in lines]).encode()
-        if block.count(b"\n") != len(lines):
-            raise VandaError("a sentence has a line break inside it")
-        return Text(*split_tokens(block, len(lines)))
+        return Text(*number_words(lines))
 
     @property
     def counts(self) -> Array:
@@ -60,15 +53,13 @@ def usable_pairs(source: Text, target: Text) -> Array:
 
 def checked_links(source: Text, target: Text, alignments: Sequence[Links]) -> Ragged:
     """Return each pair's links, sorted and distinct. One outside its pair is an error."""
-    if len(alignments) != source.lines.size:
-        raise VandaError(f"there are {source.lines.size:,} sentence pairs, but {len(alignments):,} lines of links")
-    links = Ragged.from_rows([sorted({(i, j) for i, j in each}) for each in alignments], LINK)
-    for side, text in (("source", source), ("target", target)):
-        lengths = text.lines.lengths[links.owners]
-        if (outside := (links.values[side] < 0) | (links.values[side] >= lengths)).any():
-            first = outside.argmax()
-            link = "-".join(map(str, links.values[first].tolist()))
-            raise VandaError(
-                f"line {links.owners[first] + 1}: link {link} is outside the pair: {side} length {lengths[first]}"
-            )
-    return links
+    packed = PackedLinks.of(alignments)
+    packed.check(source.lines.lengths, target.lines.lengths)
+    links = packed.rows
+    owners, keys = links.owners, links.values["source"].astype(np.int64) << 32 | links.values["target"]
+    next_pair = owners[1:] != owners[:-1]
+    if (next_pair | (keys[1:] > keys[:-1])).all():
+        return links
+    order = np.lexsort((keys, owners))
+    kept = np.append(True, next_pair | (np.diff(keys[order]) > 0))
+    return Ragged(links.offsets, links.values.take(order)).where(kept)

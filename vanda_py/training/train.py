@@ -2,34 +2,31 @@
 
 from __future__ import annotations
 
-import functools
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
+from vanda_py.core.arrays import Array
 from vanda_py.core.errors import VandaError, warn
-from vanda_py.core.vocabulary import tokenize as split_words
-from vanda_py.formats.corpus import Links
+from vanda_py.core.parallel import Jobs
+from vanda_py.formats.corpus import Links, PackedLinks
 from vanda_py.formats.hiero import SOURCE, TARGET
 from vanda_py.formats.text import PathLike
 from vanda_py.model import DEFAULT_TABLE_SPAN, Model
 from vanda_py.products.table_limit import limit_table
 from vanda_py.text import rare_words
-from vanda_py.text.processing import TextProcessing
-from vanda_py.text.rare_words import RareWords
-from vanda_py.text.tokenizer import Tokenizer
-from vanda_py.training.align import align
+from vanda_py.training.align import align_packed
 from vanda_py.training.checkpoints import Checkpoints
 from vanda_py.training.extract import MAX_RULES, extract
 from vanda_py.training.kneser_ney import estimate_lm
 from vanda_py.training.lexicon import train_context_lexicon
-from vanda_py.training.text import parallel_texts, usable_pairs
+from vanda_py.training.preparation import Corpus
+from vanda_py.training.text import checked_links, parallel_texts, usable_pairs
 from vanda_py.training.tune import check_references, tune
 from vanda_py.training.word_classes import estimate_class_lm
+from vanda_py.training.workspace import Workspace
 
 _MOST_HELD_OUT = 1000
 _STARTING_WEIGHTS = {
@@ -74,96 +71,91 @@ def train(
     alignments: Sequence[Links] | None = None,
     tokenize: tuple[str, str] | None = None,
     recipe: Recipe = Recipe(),
-    jobs: int | None = None,
+    jobs: Jobs = None,
     checkpoints: PathLike | None = None,
+    memory: int | None = None,
+    scratch: PathLike | None = None,
 ) -> Model:
     """Return a translator learned from parallel lines, tuned on a development set or on held-out pairs.
 
     `monolingual` is further target text for the language models. `tokenize` gives the two language
     codes of raw text. With a `checkpoints` directory, a repeated call skips the finished stages.
+    Temporary files go there too, unless `scratch` names a directory. `memory` is a budget in bytes.
     """
     if (dev_sources is None) != (not dev_references):
         raise VandaError("a development set needs both sources and references")
     if alignments is not None and tokenize:
         raise VandaError("ready-made alignments count tokens, so they need text that is already tokenised")
-    if alignments is not None and len(alignments) != len(sources):
-        raise VandaError(f"there are {len(sources):,} source lines, but {len(alignments):,} lines of links")
     check_references(dev_sources or (), dev_references)
-    usable = usable_pairs(*parallel_texts(sources, targets))
+    usable, links = _checked(sources, targets, alignments)
     if len(usable) < 1 + (dev_sources is None):
         raise VandaError("there are too few sentence pairs to train on")
-    inputs = sources, targets, dev_sources, *dev_references, monolingual, alignments, tokenize, asdict(recipe)
-    stages = Checkpoints(checkpoints, inputs)
+    with Workspace(jobs, memory, scratch) as workspace:
+        # Within a budget, the finished stages wait on disk.
+        directory = workspace.path if checkpoints is None and memory is not None else checkpoints
+        texts = sources, targets, dev_sources or (), *dev_references, monolingual, links.lines() if links else ()
+        stages = Checkpoints(directory, [tokenize, asdict(recipe), len(dev_references)], texts)
+        dev = [dev_sources or (), *dev_references]
+        if dev_sources is None:
+            count = min(_MOST_HELD_OUT, max(1, len(usable) // 10))
+            held_out = np.sort(np.random.default_rng(recipe.seed).choice(usable, count, replace=False))
+            warn(f"there is no development set, so {count:,} of the {len(usable):,} pairs are held out for tuning")
+            dev = [[side[n] for n in held_out] for side in (sources, targets)]
+            usable = np.setdiff1d(usable, held_out)
+        corpus = Corpus(
+            [sources[n].rstrip("\r\n") for n in usable],
+            [targets[n].rstrip("\r\n") for n in usable],
+            [line for line in monolingual if line.strip(" \t\r\n")],
+            links and PackedLinks(links.rows.take(usable)),
+        )
+        if tokenize:
+            corpus = corpus.tokenized(tokenize, stages, workspace.cluster or 1)
+        if recipe.rare_words:
+            corpus = corpus.with_split_compounds()
+        model = _untuned(corpus, recipe, stages, jobs=jobs, memory=memory, scratch=scratch or stages.folder)
+        del corpus
+        weights = stages.data("tuning", lambda: tune(model, *dev, rounds=recipe.rounds, jobs=jobs))
+    return replace(model, grammar=model.grammar.with_weights(weights), weights=weights)
 
-    if dev_sources is None:
-        count = min(_MOST_HELD_OUT, max(1, len(usable) // 10))
-        held_out = np.sort(np.random.default_rng(recipe.seed).choice(usable, count, replace=False))
-        warn(f"there is no development set, so {count:,} of the {len(usable):,} pairs are held out for tuning")
-        dev_sources, dev_references = [sources[n] for n in held_out], ([targets[n] for n in held_out],)
-        usable = np.setdiff1d(usable, held_out)
-    sources, targets = ([side[n].rstrip("\r\n") for n in usable] for side in (sources, targets))
-    alignments = alignments and [alignments[n] for n in usable]
-    target_text, text = [*targets, *(line for line in monolingual if line.strip(" \t\r\n"))], TextProcessing()
 
-    if tokenize:
-        sides = stages.data("tokenising", lambda: list(map(_tokenized, tokenize, (sources, target_text))))
-        text = TextProcessing(*(Tokenizer(**settings) for settings, _ in sides))  # type: ignore[arg-type]
-        sources, target_text = (lines for _, lines in sides)
-        targets = target_text[: len(targets)]
-    if recipe.rare_words:
-        words, sources, alignments = _split_compounds(sources, alignments)
-        text = replace(text, rare_words=words)
-    links = alignments or stages.data(
-        "aligning", lambda: align(sources, targets, symmetrize=recipe.symmetrize, jobs=jobs)
+def _checked(
+    sources: Sequence[str], targets: Sequence[str], alignments: Sequence[Links] | None
+) -> tuple[Array, PackedLinks | None]:
+    """Return the numbers of the usable pairs, and the links."""
+    texts = parallel_texts(sources, targets)
+    return usable_pairs(*texts), None if alignments is None else PackedLinks(checked_links(*texts, alignments))
+
+
+def _untuned(corpus: Corpus, recipe: Recipe, stages: Checkpoints, **means: Any) -> Model:
+    """Run the stages before tuning. `means` are `jobs`, `memory` and `scratch`."""
+    pairs, target_text = (corpus.sources, corpus.targets), [*corpus.targets, *corpus.monolingual]
+    links = corpus.links or stages.links(
+        "aligning", lambda: align_packed(*pairs, symmetrize=recipe.symmetrize, **means), *pairs
     )
 
     def rules() -> Model:
-        options: dict[str, Any] = {"max_rules": recipe.max_rules, "smooth": recipe.smooth, "scratch": stages.folder}
-        grammar = limit_table(extract(sources, targets, links, jobs=jobs, **options), recipe.table_limit)
+        grammar = extract(*pairs, links, max_rules=recipe.max_rules, smooth=recipe.smooth, **means)
+        grammar = limit_table(grammar, recipe.table_limit)
         return Model(grammar, (), dict(grammar.weights), SOURCE, TARGET, recipe.pop_limit, max_span=DEFAULT_TABLE_SPAN)
 
-    def language_models() -> Model:
-        models = [estimate_lm(target_text, recipe.order)]
-        if recipe.classes:
-            models.append(estimate_class_lm(target_text, recipe.classes, recipe.class_order, seed=recipe.seed))
-        return replace(empty, language_models=models)
+    def language_model() -> Model:
+        return replace(empty, language_models=[estimate_lm(target_text, recipe.order, **means)])
+
+    def class_model() -> Model:
+        estimate = estimate_class_lm(target_text, recipe.classes, recipe.class_order, seed=recipe.seed, **means)
+        return replace(empty, language_models=[estimate])
 
     def lexicon() -> Model:
-        return replace(empty, lexicon=train_context_lexicon(sources, targets, links, seed=recipe.seed))
+        return replace(empty, lexicon=train_context_lexicon(*pairs, links, seed=recipe.seed, memory=means["memory"]))
 
     model = stages.model("extracting rules", rules)
     # The other stages store their part in a model without rules.
     empty = replace(model, grammar=model.grammar.select(np.zeros(0, int)))
-    model = replace(
-        model, language_models=stages.model("estimating language models", language_models).language_models, text=text
-    )
+    language_models = [*stages.model("estimating the language model", language_model).language_models]
+    if recipe.classes:
+        language_models += stages.model("estimating the class model", class_model).language_models
+    model = replace(model, language_models=language_models, text=corpus.processing)
     if recipe.context_lexicon:
         model = replace(model, lexicon=stages.model("training the context lexicon", lexicon).lexicon)
-    names = [*(feature.name for _, feature in model.features().terms), "WordPenalty", *text.feature_names()]
-    model = replace(model, weights=model.weights | {name: _STARTING_WEIGHTS[name] for name in names})
-    weights = stages.data("tuning", lambda: tune(model, dev_sources, *dev_references, rounds=recipe.rounds, jobs=jobs))
-    return replace(model, grammar=model.grammar.with_weights(weights), weights=weights)
-
-
-def _tokenized(language: str, lines: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
-    sentences = list(map(Tokenizer(language).split, lines))
-    tokenizer = Tokenizer(language).trained(sentences)
-    return asdict(tokenizer), [" ".join(tokenizer.truecase(tokens)) for tokens in sentences]
-
-
-def _split_compounds(
-    lines: Sequence[str], alignments: Sequence[Links] | None
-) -> tuple[RareWords, list[str], list[Links] | None]:
-    """Split the rare compounds of the source side. Each part inherits its word's links, if there are any."""
-    words = RareWords.learn(Counter(word for line in lines for word in split_words(line)))
-    split = functools.cache(words.split)
-    new_lines, new_alignments = [], []
-    for number, line in enumerate(lines):
-        parts = list(map(split, split_words(line)))
-        new_lines.append(" ".join(part for own in parts for part in own))
-        if alignments is not None:
-            spans = dict(enumerate(pairwise(accumulate(map(len, parts), initial=0))))
-            # A link outside the sentence stays outside, for `extract` to refuse.
-            new_alignments.append([(k, j) for i, j in alignments[number] for k in range(*spans.get(i, (-1, 0)))])
-    counts = Counter(word for line in new_lines for word in split_words(line))
-    return replace(words, counts=dict(counts)), new_lines, new_alignments or None
+    names = [*(feature.name for _, feature in model.features().terms), "WordPenalty", *model.text.feature_names()]
+    return replace(model, weights=model.weights | {name: _STARTING_WEIGHTS[name] for name in names})

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,15 +14,19 @@ from vanda_py.core.arrays import Array, Ragged, offsets_of, ranges
 from vanda_py.core.automaton import Input
 from vanda_py.core.derivation import steps_of
 from vanda_py.core.errors import CycleError, LimitError, VandaError, abridged, progress, warn
-from vanda_py.core.parallel import map_in_order
+from vanda_py.core.parallel import Jobs, PerProcess, Workers, map_in_order
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.core.weights import weight_of
 from vanda_py.decoder import Decoder
-from vanda_py.model import Model
+from vanda_py.model import Model, load_model
 from vanda_py.products.earley import input_product
 from vanda_py.search.ngram_overlap import BLEU_ORDER, bleu_statistics
 from vanda_py.text.processing import NO_PROCESSING
 from vanda_py.training.expected_bleu import Lists, optimize
+from vanda_py.training.workspace import Workspace
+
+_Line = tuple[Input, Any, list[list[str]]]
+"""An input, its context and its references."""
 
 
 class _Hypotheses(NamedTuple):
@@ -61,7 +66,7 @@ def tune(
     *references: Sequence[str],
     rounds: int = 8,
     k: int = 100,
-    jobs: int | None = None,
+    jobs: Jobs = None,
     contexts: Sequence[Any] | None = None,
 ) -> dict[str, float]:
     """Return the weights with the best BLEU on the sources, starting from the model's own.
@@ -79,17 +84,25 @@ def tune(
     wanted = [
         [model.text.target_words(line.rstrip("\r\n")) for line in lines] for lines in zip(*references, strict=True)
     ]
-    small, inputs = _restricted(model, sources, jobs)
+    small, inputs = _restricted(model, sources, None if isinstance(jobs, Workers) else jobs)
+    lines = list(zip(inputs, contexts, wanted, strict=True))
+    with Workspace(jobs) as workspace:
+        if workspace.cluster:
+            small.save(workspace.path)
+        stored = workspace.path if workspace.cluster else small
+        return _rounds(model, stored, lines, rounds, k, jobs)
+
+
+def _rounds(model: Model, small: Model | Path, lines: list[_Line], rounds: int, k: int, jobs: Jobs) -> dict[str, float]:
     weights = dict(model.weights)
     if not len(model.grammar.nonlinear(model.target)[1]):
         weights.setdefault("WordPenalty", 0.0)
-    pool, best, best_bleu = _Pool(Vocabulary(weights), len(sources)), weights, -1.0
+    pool, best, best_bleu = _Pool(Vocabulary(weights), len(lines)), weights, -1.0
     start = weights
     for number in range(rounds + 1):
-        decoder = replace(small, weights=weights).decoder()
         size, totals = k if number < rounds else 1, np.zeros(2 * BLEU_ORDER + 1)
         try:
-            found = map_in_order(partial(_decode, decoder, size), zip(inputs, contexts, wanted, strict=True), jobs)
+            found = map_in_order(PerProcess(_decoding, small, weights, size), lines, jobs)
             for sentence, hypotheses in enumerate(found):
                 pool.add(sentence, hypotheses)
                 totals += hypotheses.statistics[0]
@@ -152,7 +165,12 @@ def _restricted(model: Model, sources: Sequence[Input], jobs: int | None) -> tup
     return replace(model, grammar=grammar.select(np.flatnonzero(used)), text=NO_PROCESSING), inputs
 
 
-def _decode(decoder: Decoder, k: int, line: tuple[Input, Any, list[list[str]]]) -> _Hypotheses:
+def _decoding(model: Model | Path, weights: dict[str, float], k: int) -> Callable[[_Line], _Hypotheses]:
+    model = load_model(model) if isinstance(model, Path) else model
+    return partial(_decode, replace(model, weights=weights).decoder(), k)
+
+
+def _decode(decoder: Decoder, k: int, line: _Line) -> _Hypotheses:
     input, context, references = line
     derivations = list(decoder.k_best(input, k, unique=True, context=context))
     if not derivations:

@@ -9,12 +9,16 @@ import numpy as np
 from vanda_py.core.arrays import Array, Ragged
 from vanda_py.core.errors import VandaError
 from vanda_py.core.jit import inline, kernel
-from vanda_py.core.vocabulary import tokenize
+from vanda_py.core.parallel import Jobs
+from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.features.ngram import UNKNOWN_WORD, NgramModel
-from vanda_py.training.kneser_ney import estimate_lm
+from vanda_py.formats.text import PathLike
+from vanda_py.training.kneser_ney import estimate_from_text
 from vanda_py.training.text import Text
+from vanda_py.training.workspace import Workspace
 
 _ROUNDS = 10
+_BYTES_PER_WORD = 40
 _TABULATED = 1 << 16
 
 
@@ -23,7 +27,11 @@ def cluster_words(lines: Sequence[str], count: int, seed: int = 0) -> dict[str, 
 
     `<unk>` gets the class that holds most words seen once.
     """
-    text = Text.of(lines)
+    return cluster_text(Text.of(lines), count, seed)
+
+
+def cluster_text(text: Text, count: int, seed: int) -> dict[str, str]:
+    """Do the work of `cluster_words`."""
     if count < 1 or not text.words:
         raise VandaError("clustering needs some text and at least one class")
     # The sentence boundary is one more word, alone in one more class.
@@ -33,7 +41,8 @@ def cluster_words(lines: Sequence[str], count: int, seed: int = 0) -> dict[str, 
     for words, others in ((stream[:-1], stream[1:]), (stream[1:], stream[:-1])):
         keys, counts = np.unique(words << 32 | others, return_counts=True)
         neighbours.append((*Ragged.from_owners(keys >> 32, keys & 0xFFFFFFFF, boundary + 1), counts))
-    order = np.argsort(-text.counts, kind="stable")
+    counts = text.counts
+    order = np.argsort(-counts, kind="stable")
     classes = np.append(np.random.default_rng(seed).integers(count, size=boundary), count)
     classes[order[:count]] = np.arange(min(count, boundary))
     bigrams = np.bincount(classes[stream[:-1]] * (count + 1) + classes[stream[1:]], minlength=(count + 1) ** 2)
@@ -42,19 +51,31 @@ def cluster_words(lines: Sequence[str], count: int, seed: int = 0) -> dict[str, 
     entropies = np.arange(_TABULATED) * np.log(np.maximum(np.arange(_TABULATED), 1))
     space = np.zeros((2, count + 1), np.int64), np.empty(count)
     for _ in range(_ROUNDS):
-        if not _exchange(order, text.counts, tuple(neighbours), classes, matrices, sizes, entropies, *space):
+        if not _exchange(order, counts, tuple(neighbours), classes, matrices, sizes, entropies, *space):
             break
     names = dict(zip(text.words, map(str, classes.tolist()), strict=False))
-    return names | {UNKNOWN_WORD: str(np.bincount(classes[:-1], text.counts == 1).argmax())}
+    return names | {UNKNOWN_WORD: str(np.bincount(classes[:-1], counts == 1).argmax())}
 
 
 def estimate_class_lm(
-    lines: Sequence[str], classes: int = 100, order: int = 6, name: str = "ClassModel", *, seed: int = 0
+    lines: Sequence[str],
+    classes: int = 100,
+    order: int = 6,
+    name: str = "ClassModel",
+    *,
+    seed: int = 0,
+    jobs: Jobs = None,
+    memory: int | None = None,
+    scratch: PathLike | None = None,
 ) -> NgramModel:
     """Return an n-gram model over word classes, which sees further back than one over words can."""
-    names = cluster_words(lines, classes, seed)
-    class_lines = [" ".join(map(names.__getitem__, tokenize(line.rstrip("\r\n")))) for line in lines]
-    return estimate_lm(class_lines, order, quiet=True).over_classes(names, name)
+    text, used = Text.of(lines), Vocabulary[str]()
+    with Workspace(jobs, memory, scratch) as workspace:
+        workspace.require(_BYTES_PER_WORD * len(text.lines.values), "finding word classes")
+        names = cluster_text(text, classes, seed)
+        numbers = np.array([used.add(names[word]) for word in text.words], np.int32)
+        text = Text(used.names, Ragged(text.lines.offsets, numbers[text.lines.values]))
+        return estimate_from_text(text, order, name, True, workspace).over_classes(names, name)
 
 
 @inline

@@ -1,0 +1,47 @@
+"""What a stage of training works with: threads or a cluster, a memory budget, and temporary files."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+
+from vanda_py.core.errors import LimitError
+from vanda_py.core.parallel import Item, Jobs, Result, Workers, map_in_order, thread_count
+from vanda_py.core.spill import Folder
+from vanda_py.formats.text import PathLike
+
+
+class Workspace(Folder):
+    """`memory` is in bytes. It covers the whole process, except for mapped files, which the system can drop."""
+
+    def __init__(self, jobs: Jobs = None, memory: int | None = None, scratch: PathLike | None = None) -> None:
+        self.cluster = jobs if isinstance(jobs, Workers) else None
+        super().__init__(scratch or (self.cluster.scratch if self.cluster else None))
+        self.threads, self._memory = thread_count(jobs), memory
+
+    def require(self, size: float, purpose: str, remedy: str = "") -> float:
+        """Refuse to go on unless the budget has `size` more bytes. Return how many it has."""
+        if self._memory is None:
+            return math.inf
+        import psutil
+
+        usage = psutil.Process().memory_info()
+        used = usage.rss - getattr(usage, "shared", 0)
+        if used + size > self._memory:
+            advice = f"raise it (--memory) to {math.ceil((used + size) * 1.05 / 2**30 * 10) / 10}G or more"
+            raise LimitError(f"{purpose} does not fit the memory budget; {advice}{remedy and ', or ' + remedy}")
+        return self._memory - used
+
+    def map(self, function: Callable[[Item], Result], shards: Iterable[Item], each: float = 0) -> Iterator[Result]:
+        """Yield each shard's result in order. A shard takes `each` bytes, so the budget may allow only a few."""
+        most = None
+        if each and self._memory is not None:
+            # One more result waits while the caller works on it.
+            most = max(1, int(self.require(each, "one shard of the corpus") // each) - 1)
+        if self.cluster:
+            return self.cluster.map(function, shards, 1, most)
+        return map_in_order(function, shards, min(self.threads, most or self.threads), ahead=1)
+
+    def shard_count(self, size: int, largest: int) -> int:
+        """Return into how many equal shards of at most `largest` to cut some work, so that no thread idles."""
+        return self.threads * max(1, math.ceil(size / largest / self.threads))
