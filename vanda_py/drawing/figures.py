@@ -19,7 +19,7 @@ from vanda_py.drawing.view import View
 
 MOST_RULES = 2_000
 _LISTED_RULES, _NOTEBOOK_RULES = 200, 30
-_WIDTH = 900
+_WIDTH = 1400
 
 
 class Step(NamedTuple):
@@ -46,7 +46,9 @@ def _pictures(derivation: Derivation, on: str | None, width: float) -> tuple[Vie
     if len(derivation.steps) > MOST_RULES:
         raise LimitError(f"the derivation is too large to draw; the limit is {MOST_RULES:,} rules")
     view = View.of(derivation, on)
-    return view, draw_images(view, derivation, width), draw_outline(view)
+    tree = draw_outline(view)
+    # A page that is too narrow for both puts the tree below.
+    return view, draw_images(view, derivation, [width - tree.width - svg.GAP, width]), tree
 
 
 def panels(derivation: Derivation, on: str | None = None, *, width: float = _WIDTH) -> Panels:
@@ -75,7 +77,7 @@ def draw(value: Derivation | Forest | Grammar, on: str | None = None, *, width: 
     """Return an SVG document of a derivation, a small forest, or the first 200 rules of a grammar.
 
     A derivation is its tree beside its images in the input's interpretation and in `on`, by default the
-    first other one. Their words stand in columns if rows would be wider than `width` pixels.
+    first other one. Their words stand in columns if rows would make it wider than `width` pixels.
     """
     if isinstance(value, Derivation):
         return svg.beside(_pictures(value, on, width)[1:]).svg("Derivation", paper=True)

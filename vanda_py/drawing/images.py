@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 from xml.etree.ElementTree import Element
@@ -127,14 +128,13 @@ class _Side:
         )
 
 
-def draw_images(view: View, derivation: Derivation, width: float) -> svg.Picture:
-    """Draw the words in rows if they fit into `width`, and otherwise in columns if that is narrower."""
+def draw_images(view: View, derivation: Derivation, widths: Sequence[float]) -> svg.Picture:
+    """Draw the words in rows or else in columns, within the first of `widths` that either fits."""
     trees = [_image_tree(view, on) for on in view.sides]
     links = derivation.alignment(view.sides[0], view.sides[-1], as_read=True)
-    picture = _draw(view, trees, links, sideways=False)
-    if picture.width <= width:
-        return picture
-    return min(picture, _draw(view, trees, links, sideways=True), key=lambda each: each.width)
+    pictures = [_draw(view, trees, links, sideways) for sideways in (False, True)]
+    fitting = (picture for width in widths for picture in pictures if picture.width <= width)
+    return next(fitting, min(pictures, key=lambda picture: picture.width))
 
 
 def _draw(view: View, trees: list[list[_Vertex]], links: list[tuple[int, int]], sideways: bool) -> svg.Picture:

@@ -23,13 +23,14 @@ def draw_outline(view: View) -> svg.Picture:
     ]
     scores = max((svg.text_width(number(node.score), _SCORE_SIZE) for node in view.nodes), default=0)
     shapes, width = Element("g"), max(ends, default=0) + scores + 20
+    lines, branches = svg.add(shapes, "g"), svg.add(shapes, "g", pointer_events="none")
     for index, (node, text, depth, colour) in enumerate(rows):
         x, y = depth * _INDENT, (index + 0.5) * _ROW
-        row = svg.add(shapes, "g", class_="rule", data_node=index)
+        row = svg.add(lines, "g", class_="rule", data_node=index)
         svg.add(row, "rect", class_="band", x=-4, y=index * _ROW, width=width + 8, height=_ROW, rx=6, fill_opacity=0)
         for child in node.children:
             branch = f"M{x + 7} {y + 9.5}V{(child + 0.5) * _ROW - 5}q0 5 5 5h{_INDENT - 12}"
-            svg.stroke(row, branch, svg.NEUTRAL, stroke_opacity="0.55", pointer_events="none")
+            svg.stroke(branches, branch, svg.NEUTRAL, data_node=child, stroke_opacity="0.55")
         svg.chip(svg.add(row, "g", class_="label"), node.rule.label, x + labels[index] / 2, y, colour)
         line = svg.add(row, "text", x=x + labels[index] + 8, y=y + 5, font_size=_SIZE)
         for piece in text:

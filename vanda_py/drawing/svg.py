@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 FONT_SIZE = 15
 CHIP_HEIGHT = 22
+GAP = 40
 NEUTRAL = "#7d8594"
 # Mid-tones, which show on white and on black.
 COLOURS = ("#2f7de1", "#e8710a", "#12a077", "#b054d8", "#d9a400", "#e0457b", "#0aa3c2")
@@ -44,13 +45,13 @@ class Picture(NamedTuple):
         return tostring(root, "unicode")
 
 
-def beside(pictures: Sequence[Picture], gap: float = 40) -> Picture:
+def beside(pictures: Sequence[Picture]) -> Picture:
     """Return pictures from left to right."""
     shapes, x, height = Element("g"), 0.0, max(picture.height for picture in pictures)
     for picture in pictures:
         add(shapes, "g", transform=f"translate({x:.1f} {(height - picture.height) / 2:.1f})").append(picture.shapes)
-        x += picture.width + gap
-    return Picture(shapes, x - gap, height)
+        x += picture.width + GAP
+    return Picture(shapes, x - GAP, height)
 
 
 def printable(text: str) -> str:
@@ -63,7 +64,7 @@ def _set(element: Element, **attributes: object) -> None:
         element.set(name.strip("_").replace("_", "-"), f"{value:.1f}" if isinstance(value, float) else str(value))
 
 
-def add(parent: Element, tag: str, text: str = "", **attributes: object) -> Element:
+def add(parent: Element, tag: str, text: str = "", /, **attributes: object) -> Element:
     """Append an element. In the name of an attribute, `_` stands for `-`."""
     element = SubElement(parent, tag)
     element.text = printable(text)
@@ -101,4 +102,4 @@ def chip(parent: Element, text: str, x: float, y: float, colour: str, *, word: b
 
 def stroke(parent: Element, path: str, colour: str, **attributes: object) -> Element:
     """Draw a line."""
-    return add(parent, "path", d=path, fill="none", stroke=colour, stroke_width=1.4, **attributes)
+    return add(parent, "path", "", d=path, fill="none", stroke=colour, stroke_width=1.4, **attributes)

@@ -1,0 +1,147 @@
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+import vanda_py as vp
+
+SVG = "{http://www.w3.org/2000/svg}"
+ZH = "Aozhou shi yu Beihan you bangjiao de shaoshu guojia zhiyi"
+EN = "Australia is one of the few countries that have diplomatic relations with North Korea"
+HEADER = "interpretation a: string\ninterpretation b: string\n"
+
+
+@pytest.fixture(scope="module")
+def aozhou(root):
+    return vp.load(root / "grammars/aozhou.irtg")
+
+
+def shapes(svg, *classes):
+    found = [ElementTree.fromstring(svg)]
+    for name in classes:
+        found = [each for parent in found for each in parent.iterfind(f".//*[@class='{name}']")]
+    return found
+
+
+def texts(svg, *classes):
+    return ["".join(each.itertext()) for each in shapes(svg, *classes)]
+
+
+def boxes(elements):
+    rectangles = [each.find(SVG + "rect") for each in elements]
+    return [[float(each.get(name)) for name in ("x", "y", "width", "height")] for each in rectangles]
+
+
+def assert_apart(placed):
+    for index, (x, y, width, height) in enumerate(placed):
+        for u, v, across, down in placed[:index]:
+            assert x + width <= u or u + across <= x or y + height <= v or v + down <= y
+
+
+def test_nodes_are_the_tree_in_preorder(aozhou):
+    best = vp.Decoder(aozhou).decode(ZH)
+
+    def term(index):
+        return vp.Term(best.nodes[index].rule.label, map(term, best.nodes[index].children))
+
+    assert term(0) == best.tree
+    assert sum(node.score for node in best.nodes) == pytest.approx(best.score)
+
+
+@pytest.mark.parametrize("width", [2000, 1000])
+def test_words_belong_to_their_rules_and_nothing_overlaps(aozhou, width):
+    best = vp.Decoder(aozhou).decode(ZH)
+    images, tree, steps = vp.drawing.panels(best, width=width)
+    assert [" ".join(texts(images, side, "word")) for side in ("source", "target")] == [ZH, EN]
+    labels = texts(tree, "label")
+    assert labels == [step.label for step in steps] == [rule.label for rule in best.rules]
+    own = [each for each in shapes(images, "word") if labels[int(each.get("data-node"))] == "pi3"]
+    assert ["".join(each.itertext()) for each in own] == ["yu", "you", "have", "with"]
+    assert len(shapes(images, "link")) == len(best.alignment())
+    assert_apart(boxes(shapes(images, "word") + shapes(images, "state")))
+    in_a_row = len({y for _, y, _, _ in boxes(shapes(images, "source", "word"))}) == 1
+    assert in_a_row == (width == 2000)
+
+
+def test_a_tree_is_drawn_with_its_own_nodes_and_the_users_rules(root):
+    best = vp.Decoder(vp.load(root / "grammars/syntax.irtg")).decode("die Katze hat den Hund gesehen")
+    svg = vp.drawing.draw(best)
+    labels = texts(svg, "target", "symbol")
+    assert labels == re.findall(r"[A-Z]+", str(best.value()))
+    assert "S → ⟨NP₁ hat NP₂ VBN₃ | S(NP₁, VP(VBZ(has), VP(VBN₃, NP₂)))⟩" in texts(svg, "rule")[0]
+
+
+def test_images_that_drop_copy_or_are_empty():
+    rules = "S! -> s(A, B, C)\n[a] *(?1, *(?2, ?3))\n[b] *(?1, *(?3, ?1))\nA -> a\n[a] x\n[b] 'p q'\n"
+    grammar = vp.parse_irtg(HEADER + rules + "B -> b\n[a] y\n[b] r\nC -> c\n[a] z\n[b] ''\n")
+    svg = vp.drawing.draw(vp.Decoder(grammar).decode("x y z"))
+    assert texts(svg, "target", "word") == ["p", "q", "p", "q"]
+    assert texts(svg, "target", "symbol") == ["ε"]
+    assert len(shapes(svg, "link")) == 4
+
+
+def test_one_interpretation_is_drawn_once():
+    svg = vp.drawing.draw(vp.Decoder(vp.parse_irtg("interpretation a: string\nS! -> s\n[a] x\n")).decode("x"))
+    assert texts(svg, "word") == ["x"]
+
+
+def test_a_split_compound_is_drawn_as_it_was_read(write):
+    table = write("t.scfg", "[X] ||| garten ||| garden\n[X] ||| haus ||| house\n")
+    text = vp.TextProcessing(rare_words=vp.RareWords({"garten": 9, "haus": 9}, [""]))
+    best = vp.Decoder(vp.load(table, weights={"PassThrough": -1}), text=text).decode("gartenhaus")
+    assert (best.alignment(), best.alignment(as_read=True)) == ([(0, 0), (0, 1)], [(0, 0), (1, 1)])
+    assert texts(vp.drawing.draw(best), "source", "word") == ["garten", "haus"]
+
+
+def test_text_stays_text(write):
+    grammar = vp.load(write("t.scfg", "[X] ||| <b> ||| </svg><script> ||| <i>=1\n"), weights={"PassThrough": -1})
+    best = vp.Decoder(grammar).decode("<b> &amp; \x1b[2J")
+    assert texts(vp.drawing.draw(best), "target", "word") == ["</svg><script>", "&amp;", r"\x1b[2J"]
+    assert "\x1b" not in vp.drawing.explain(best, {})
+    for shown in (best, grammar, vp.input_product(grammar, "<b>")):
+        tags = {each.tag.removeprefix(SVG) for each in ElementTree.fromstring(shown._repr_html_()).iter()}
+        assert "svg" in tags and not tags & {"script", "b", "i"}
+
+
+def test_a_forest_shows_every_node_and_edge(aozhou):
+    forest = vp.input_product(aozhou, ZH)
+    svg = vp.drawing.draw(forest)
+    assert (len(shapes(svg, "node")), len(shapes(svg, "edge"))) == (forest.node_count, forest.edge_count)
+    assert {"S 0-10", "X 3-4", "goal"} <= set(texts(svg, "node"))
+    assert_apart(boxes(shapes(svg, "node") + shapes(svg, "edge")))
+
+
+def test_a_cyclic_forest_has_a_dashed_line():
+    rules = "S! -> s(A) [0.5]\n[a] ?1\n[b] ?1\nA -> back(S) [0.5]\n[a] ?1\n[b] ?1\nA -> a\n[a] x\n[b] y\n"
+    assert vp.drawing.draw(vp.input_product(vp.parse_irtg(HEADER + rules), "x")).count('dasharray="4 3"') == 1
+
+
+def test_what_is_too_large_is_refused_or_abridged(write):
+    table = write("t.scfg", "".join(f"[X] ||| w{n} ||| v{n}\n" for n in range(300)))
+    grammar = vp.load(table, weights={"PassThrough": -1})
+    assert len(shapes(vp.drawing.draw(grammar), "rule")) == 200
+    assert "and 273 more" in grammar._repr_html_()
+    forest = vp.input_product(grammar, "w1 " * 5000, max_span=1)
+    for value in (forest, vp.knuth(forest)):
+        assert value._repr_html_() is None
+        with pytest.raises(vp.LimitError):
+            vp.drawing.draw(value)
+    lines = vp.drawing.explain(vp.knuth(forest), {}).splitlines()
+    assert len(lines) > 10_000 and max(map(len, lines)) < 200
+
+    doubling = vp.parse_irtg(HEADER + "S! -> s(S)\n[a] *(x, ?1)\n[b] *(?1, ?1)\nS -> e\n[a] x\n[b] y\n")
+    with pytest.raises(vp.LimitError, match="too large to draw"):
+        vp.drawing.draw(vp.Decoder(doubling).decode("x " * 80))
+
+
+def test_explain(root):
+    model = vp.load_model(root / "grammars/ente.irtg", lm=root / "grammars/ente.arpa")
+    assert vp.drawing.explain(model.decoder().decode("ich säge ihre Ente"), model.weights).splitlines() == [
+        "-0.511  saw: S → ⟨ich säge X | I saw X⟩",
+        "-1.204  └─ her_duck: X → ⟨ihre Ente | her duck⟩",
+        "",
+        " value  weight   score  feature",
+        "-1.715   1.000  -1.715  RuleWeight",
+        "-1.666   2.303  -3.836  LanguageModel",
+        "                -5.551  total",
+    ]
