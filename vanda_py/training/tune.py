@@ -19,7 +19,7 @@ from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.core.weights import weight_of
 from vanda_py.decoder import Decoder
 from vanda_py.model import Model, load_model
-from vanda_py.products.earley import input_product
+from vanda_py.products.input import input_product
 from vanda_py.search.ngram_overlap import BLEU_ORDER, bleu_statistics
 from vanda_py.text.processing import NO_PROCESSING
 from vanda_py.training.expected_bleu import Lists, optimize
