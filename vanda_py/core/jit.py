@@ -17,7 +17,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, event
+from numba.core import caching, ccallback, dispatcher, event
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 from vanda_py.core.errors import progress
@@ -26,7 +27,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 _cache_lock = threading.RLock()
-_NumbaFiles = caching.IndexDataCacheFile
 
 
 @functools.cache
@@ -51,18 +51,18 @@ def _cache_directory() -> str | None:
 
 
 class _FilesBySignature:
-    """Stands in for Numba's cache of one function, with an index file for each signature and processor.
+    """The cache files of one function, with an index for each signature and processor.
 
     Numba numbers the entries of an index without a lock. Two processes that add different entries at
     once take the same number, and one signature may end up with the machine code of the other.
     """
 
-    def __init__(self, cache_path: str, filename_base: str, source_stamp: Any) -> None:
-        self._folder, self._name, self._stamp = cache_path, filename_base, source_stamp
+    def __init__(self, folder: str, name: str, source_stamp: Any) -> None:
+        self._folder, self._name, self._stamp = folder, name, source_stamp
 
     def _files(self, key: Any) -> Any:
         name = f"{self._name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}"
-        return _NumbaFiles(self._folder, name, self._stamp)
+        return caching.IndexDataCacheFile(self._folder, name, self._stamp)
 
     def load(self, key: Any) -> Any:
         return self._files(key).load(key)
@@ -72,16 +72,35 @@ class _FilesBySignature:
             self._files(key).save(key, data)
 
 
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _FilesBySignature(self.cache_path, self._impl.filename_base, stamp)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all that it needs for compiling, which is a third of our start-up time."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
+def _use(cache: type) -> None:
+    for module in (dispatcher, ccallback):
+        vars(module)["FunctionCache"] = cache
+
+
 def cached(decorate: Callable[[bool], Any]) -> Any:
-    """Call `decorate(cache)` with Numba's cache pointed at ours, leaving the user's own code alone."""
+    """Call `decorate(cache)` with Numba's cache replaced by ours, leaving the user's own code alone."""
     with _cache_lock:
         directory, users_directory = _cache_directory(), numba.config.CACHE_DIR
-        users_files = caching.IndexDataCacheFile
-        numba.config.CACHE_DIR, caching.IndexDataCacheFile = directory or users_directory, _FilesBySignature
+        numba.config.CACHE_DIR = directory or users_directory
+        _use(_Cache)
         try:
             return decorate(directory is not None)
         finally:
-            numba.config.CACHE_DIR, caching.IndexDataCacheFile = users_directory, users_files
+            numba.config.CACHE_DIR = users_directory
+            _use(caching.FunctionCache)
 
 
 def kernel(function: Function) -> Function:
