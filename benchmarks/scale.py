@@ -71,12 +71,16 @@ def watch(command: Sequence[object], folder: Path) -> dict[str, Stage]:
         stage.seconds, stage.cpu_seconds = stage.seconds + now - clock, stage.cpu_seconds + used - cpu
         stage.own_bytes = max(stage.own_bytes, memory.rss - memory.shared)
         stage.resident_bytes = max(stage.resident_bytes, memory.rss)
-        if now > next_look:
+        if now > next_look or not stage.disk_bytes:
             stage.disk_bytes, next_look = max(stage.disk_bytes, disk_use(folder)), now + 0.5
         clock, cpu = now, used
         time.sleep(0.05)
     if process.returncode:
         raise SystemExit("training failed")
+    return stages
+
+
+def with_total(stages: dict[str, Stage]) -> dict[str, Stage]:
     columns = list(zip(*(vars(stage).values() for stage in stages.values()), strict=True))
     return stages | {"all": Stage(*map(sum, columns[:2]), *map(max, columns[2:]))}
 
@@ -131,7 +135,7 @@ def main(data: Path, work: Path, sizes: tuple[float, ...], memory: str, jobs: in
     rows: list[dict[str, Any]] = [
         {"corpus": size, "stage": name, **stage.figures()}
         for size, stages in runs.items()
-        for name, stage in stages.items()
+        for name, stage in with_total(stages).items()
     ]
     report(f"Training on synthetic text, --memory {memory} --jobs {jobs}", rows, work / "scale.json")
 

@@ -38,13 +38,17 @@ class Work(NamedTuple):
     emissions: Array
     forward: Array
     moves: Array
-    move_counts: Array
+    arrivals: Array
+    """`moves`, transposed."""
+    before: Array
+    after: Array
+    """The probabilities on the two sides of the move to each word, last word first."""
     vectors: Array
 
     @staticmethod
     def allocate(longest: int) -> Work:
-        size = longest + 2
-        return Work(np.empty((2, size, size)), *np.empty((4, size, size)), np.empty((4, size)))  # type: ignore[call-arg]
+        size = longest + 4
+        return Work(np.zeros((2, size, size)), *np.zeros((6, size, size)), np.zeros((4, size)))  # type: ignore[call-arg]
 
 
 @inline
@@ -63,11 +67,25 @@ def _near_diagonal(work: Work, direction: int, generated: int, given: int) -> No
 
 
 @inline
+def _add_product(totals: Array, factors: Array, matrix: Array, rows: int, columns: int) -> None:
+    """Add a vector times a matrix, four columns at a time. Up to three columns more are read and written."""
+    for block in range((columns + 3) >> 2):
+        i = 4 * block
+        a, b, c, d = totals[i], totals[i + 1], totals[i + 2], totals[i + 3]
+        for row in range(rows):
+            factor = factors[row]
+            a, b = a + factor * matrix[row, i], b + factor * matrix[row, i + 1]
+            c, d = c + factor * matrix[row, i + 2], d + factor * matrix[row, i + 3]
+        totals[i], totals[i + 1], totals[i + 2], totals[i + 3] = a, b, c, d
+
+
+@inline
 def _forward_backward(
     work: Work, direction: int, generated: int, given: int, jumps: Array, counting: bool, counts: Array
 ) -> None:
     """State k + 1 is position k, and state 0 the start. Column `given` of `moves` is the jump to the end."""
-    posteriors, emissions, forward, moves, move_counts, vectors = work
+    posteriors, emissions, forward, moves, arrivals, before, after, vectors = work
+    unlinked, scales, backward, sums = vectors[0], vectors[1], vectors[2], vectors[3]
     for state in range(given + 1):
         total = 0.0
         for i in range(given + 1):
@@ -75,45 +93,42 @@ def _forward_backward(
             total += moves[state, i]
         for i in range(given + 1):
             moves[state, i] *= (1 - EMPTY) / total
-            move_counts[state, i] = 0.0
+            arrivals[i, state] = moves[state, i]
         forward[0, state] = 1.0 if state == 0 else 0.0
     for j in range(generated):
+        for i in range(given + 3):
+            sums[i] = 0.0
+        _add_product(sums, forward[j], moves, given + 1, given)
+        total = forward[j + 1, 0] = forward[j, 0] * EMPTY * unlinked[j]
         for i in range(given):
-            posteriors[direction, j, i] = 0.0
-        for state in range(given + 1):
-            mass = forward[j, state]
-            for i in range(given):
-                posteriors[direction, j, i] += mass * moves[state, i]
-        total = forward[j + 1, 0] = forward[j, 0] * EMPTY * vectors[0, j]
-        for i in range(given):
-            posteriors[direction, j, i] *= emissions[j, i]
-            forward[j + 1, i + 1] = posteriors[direction, j, i] + forward[j, i + 1] * EMPTY * vectors[0, j]
+            posteriors[direction, j, i] = sums[i] * emissions[j, i]
+            forward[j + 1, i + 1] = posteriors[direction, j, i] + forward[j, i + 1] * EMPTY * unlinked[j]
             total += forward[j + 1, i + 1]
-        vectors[1, j] = 1 / total
+        scales[j] = 1 / total
         for state in range(given + 1):
-            forward[j + 1, state] *= vectors[1, j]
+            forward[j + 1, state] *= scales[j]
 
-    total = 0.0
+    likelihood = 0.0
     for state in range(given + 1):
-        total += forward[generated, state] * moves[state, given]
-    for state in range(given + 1):
-        vectors[2, state] = moves[state, given] / total
-        move_counts[state, given] = forward[generated, state] / total
-    for j in range(generated - 1, -1, -1):
+        likelihood += forward[generated, state] * moves[state, given]
+    for state in range(given + 4):
+        backward[state] = moves[state, given] / likelihood if state <= given else 0.0
+    for step in range(generated):
+        j = generated - 1 - step
         for i in range(given):
-            posteriors[direction, j, i] *= vectors[1, j] * vectors[2, i + 1]
-            vectors[3, i] = emissions[j, i] * vectors[1, j] * vectors[2, i + 1]
+            posteriors[direction, j, i] *= scales[j] * backward[i + 1]
+            after[step, i] = emissions[j, i] * scales[j] * backward[i + 1]
         for state in range(given + 1):
-            total, mass = EMPTY * vectors[0, j] * vectors[1, j] * vectors[2, state], forward[j, state]
-            for i in range(given):
-                total += moves[state, i] * vectors[3, i]
-            for i in range(given if counting else 0):
-                move_counts[state, i] += mass * vectors[3, i]
-            vectors[2, state] = total
+            backward[state], before[state, step] = EMPTY * unlinked[j] * scales[j] * backward[state], forward[j, state]
+        _add_product(backward, after[step], arrivals, given, given + 1)
     for state in range(given + 1 if counting else 0):
+        for i in range(given + 3):
+            sums[i] = 0.0
+        _add_product(sums, before[state], after, generated, given)
+        sums[given] = forward[generated, state] / likelihood
         for i in range(given + 1):
             jump = min(max(i + 1 - state, -REACH), REACH) + REACH
-            counts[direction, jump] += np.int64(UNIT * move_counts[state, i] * moves[state, i])
+            counts[direction, jump] += np.int64(UNIT * sums[i] * moves[state, i])
 
 
 @kernel

@@ -25,7 +25,7 @@ _HIGHEST_ORDER = 20
 _MOST_WORDS = (1 << 31) - 1  # Positions in the text have 32 bits.
 _MOST_CONTEXTS = (1 << 30) - 2  # The model's state has 30 bits for one.
 _SHARD_WORDS = 1 << 20
-_BYTES_PER_WORD, _BYTES_PER_NGRAM = 24, 90
+_BYTES_PER_WORD, _BYTES_PER_NGRAM = 20, 50
 
 
 class _Order(NamedTuple):

@@ -42,7 +42,7 @@ _MOST_BITS = 13
 _WAITING_BYTES = 1 << 26
 _HIGHEST_PRUNED_COUNT = 1000
 _BYTES_PER_WORD, _BYTES_PER_OCCURRENCE = 4000, 200
-_BYTES_PER_RULE = 600  # At the peak of making a grammar from them.
+_BYTES_PER_RULE = 750  # At the peak of making a grammar from them.
 _FOUND = Scratch(lambda size: np.empty(size, OCCURRENCE), 1 << 20)
 
 
@@ -80,7 +80,7 @@ def count_rules(corpus: AlignedCorpus, pairs: Array, max_rules: int | None, work
     bits = min(max(1, (len(corpus.sources) // _WORDS_PER_FILE).bit_length()), _MOST_BITS)
     found, targets = _Spill(workspace, OCCURRENCE, bits), _Spill(workspace, _TARGET, bits)
     shards = np.array_split(pairs, 1 + len(corpus.sources) // _SHARD_WORDS)
-    for groups in workspace.map(partial(_find, corpus, bits), shards, _BYTES_PER_WORD * _SHARD_WORDS):
+    for groups in workspace.map(partial(_find, corpus, bits), shards, _BYTES_PER_WORD * _SHARD_WORDS + _WAITING_BYTES):
         found.add(groups)
 
     files, batches = found.flush(), list[Array]()

@@ -18,7 +18,7 @@ from vanda_py.training.text import Text
 from vanda_py.training.workspace import Workspace
 
 _ROUNDS = 10
-_BYTES_PER_WORD = 40
+_BYTES_PER_WORD = 50
 _TABULATED = 1 << 16
 
 
