@@ -10,17 +10,17 @@ import pytest
 import vanda_py as vp
 
 
-def test_alto_cases_with_one_string_input(shared):
-    folder, checked = shared / "conformance/alto", 0
+def test_alto_cases(shared):
+    folder = shared / "conformance/alto"
     cases = [json.loads(line) for line in (folder / "expected.jsonl").read_text().splitlines()]
     grammars = {name: vp.load(folder / name) for name in {case["grammar"] for case in cases}}
+    assert len(cases) == 155
     for case in cases:
-        grammar, ((source, text), *others) = grammars[case["grammar"]], case["input"].items()
-        if others or not grammar.interpretation(source).algebra.has_string_values:
-            continue
+        grammar, inputs = grammars[case["grammar"]], case["input"]
         for forest in (
-            vp.input_product(grammar, text, source),
-            vp.Decoder(grammar, source=source).forest(text),
+            vp.joint_product(grammar, inputs),
+            vp.joint_product(grammar, dict(reversed(inputs.items()))),
+            vp.Decoder(grammar, source=next(iter(inputs))).forest(inputs),
         ):
             assert vp.count_derivations(forest) == case["derivation_count"], case
             if forest:
@@ -30,12 +30,7 @@ def test_alto_cases_with_one_string_input(shared):
                 if case["tie"]:
                     assert outputs in case.get("tied_outputs", [outputs]), case
                 else:
-                    assert (outputs, best.tree.format(str)) == (
-                        case["outputs"],
-                        case["derivation"].replace("'", ""),
-                    )
-        checked += 1
-    assert checked == 99
+                    assert (outputs, best.tree) == (case["outputs"], vp.parse_tree(case["derivation"]))
 
 
 def test_cdec_australia(shared):

@@ -1,7 +1,9 @@
 """Grammar-based translation from components: products of weighted tree automata, and search."""
 
 from vanda_py import drawing
+from vanda_py.algebras.brackets import format_penn, parse_tree
 from vanda_py.algebras.strings import StringAlgebra, WideStringAlgebra
+from vanda_py.algebras.tag import StringPair, TagStringAlgebra, TagTreeAlgebra
 from vanda_py.algebras.trees import (
     BinarizingTreeAlgebra,
     BinarizingTreeWithAritiesAlgebra,
@@ -10,6 +12,7 @@ from vanda_py.algebras.trees import (
 )
 from vanda_py.core.algebra import Algebra
 from vanda_py.core.automaton import StringAutomaton
+from vanda_py.core.decomposition import Decomposition
 from vanda_py.core.derivation import Derivation
 from vanda_py.core.errors import (
     CycleError,
@@ -31,13 +34,16 @@ from vanda_py.decoder import Decoder
 from vanda_py.features.context_lexicon import ContextLexicon
 from vanda_py.features.counts import SourceWordCount, UnknownWordCount, WordCount
 from vanda_py.features.ngram import NgramModel
-from vanda_py.features.protocol import CompiledFeature, Feature, Hadamard, Site, hadamard
+from vanda_py.features.protocol import CompiledFeature, Feature, Hadamard, Site
+from vanda_py.formats.alto_corpus import Instance, format_alto_corpus, read_alto_corpus, write_alto_corpus
 from vanda_py.formats.arpa import read_arpa
 from vanda_py.formats.arpa_writer import write_arpa
 from vanda_py.formats.corpus import format_links, pair_up, read_bitext, read_links, read_parallel, write_links
+from vanda_py.formats.graphs import to_dot, to_networkx
 from vanda_py.formats.hypotheses import format_json, format_k_best
-from vanda_py.formats.irtg import format_irtg, parse_irtg, read_irtg, write_irtg
+from vanda_py.formats.irtg import parse_automaton, parse_irtg, read_automaton, read_irtg
 from vanda_py.formats.irtg_syntax import parse_term
+from vanda_py.formats.irtg_writer import format_automaton, format_irtg, write_automaton, write_irtg
 from vanda_py.formats.model_directory import check_destination
 from vanda_py.formats.plf import parse_plf
 from vanda_py.formats.rule_table import read_rule_tables
@@ -45,20 +51,29 @@ from vanda_py.formats.rule_table_writer import write_rule_table
 from vanda_py.formats.text import is_irtg, read_input_lines, read_lines, read_text, write_atomically
 from vanda_py.formats.weights import read_weights, write_weights
 from vanda_py.model import Model, Scorer, load, load_model
+from vanda_py.products.automata import as_automaton, hadamard
 from vanda_py.products.binarize import binarize
-from vanda_py.products.earley import input_product
+from vanda_py.products.diagnosis import Failure, explain_failure
+from vanda_py.products.forest_grammar import all_derivations, forest_grammar, node_names
+from vanda_py.products.input import input_product, joint_product
+from vanda_py.products.inspection import Inspection, inspect
 from vanda_py.products.output import output_product
 from vanda_py.products.table_limit import limit_table
 from vanda_py.search.counting import count_derivations
+from vanda_py.search.expectations import expected_features
+from vanda_py.search.inside_outside import InsideOutside
 from vanda_py.search.kbest import k_best
 from vanda_py.search.knuth import knuth
 from vanda_py.search.mbr import minimum_risk
+from vanda_py.search.pruning import prune, trim
 from vanda_py.search.rescoring import Rescorer, rescore
+from vanda_py.search.sampling import sample
 from vanda_py.text.processing import TextProcessing
 from vanda_py.text.rare_words import RareWords
 from vanda_py.text.tokenizer import Tokenizer
 from vanda_py.training.align import align
 from vanda_py.training.checkpoints import discard_checkpoints
+from vanda_py.training.em import Round, count_rules, em
 from vanda_py.training.extract import extract
 from vanda_py.training.kneser_ney import estimate_lm
 from vanda_py.training.lexicon import train_context_lexicon
@@ -76,13 +91,18 @@ __all__ = [
     "ContextLexicon",
     "CycleError",
     "Decoder",
+    "Decomposition",
     "Derivation",
+    "Failure",
     "Feature",
     "Forest",
     "FormatError",
     "Grammar",
     "GrammarError",
     "Hadamard",
+    "InsideOutside",
+    "Inspection",
+    "Instance",
     "Interpretation",
     "LimitError",
     "Model",
@@ -91,6 +111,7 @@ __all__ = [
     "RareWords",
     "Recipe",
     "Rescorer",
+    "Round",
     "Rule",
     "Score",
     "Scorer",
@@ -98,6 +119,9 @@ __all__ = [
     "SourceWordCount",
     "StringAlgebra",
     "StringAutomaton",
+    "StringPair",
+    "TagStringAlgebra",
+    "TagTreeAlgebra",
     "Term",
     "TextProcessing",
     "Tokenizer",
@@ -110,22 +134,34 @@ __all__ = [
     "WideStringAlgebra",
     "WordCount",
     "align",
+    "all_derivations",
+    "as_automaton",
     "binarize",
     "check_destination",
     "cluster_words",
     "count_derivations",
+    "count_rules",
     "discard_checkpoints",
     "drawing",
+    "em",
     "estimate_class_lm",
     "estimate_lm",
+    "expected_features",
+    "explain_failure",
     "extract",
+    "forest_grammar",
+    "format_alto_corpus",
+    "format_automaton",
     "format_irtg",
     "format_json",
     "format_k_best",
     "format_links",
+    "format_penn",
     "hadamard",
     "input_product",
+    "inspect",
     "is_irtg",
+    "joint_product",
     "k_best",
     "knuth",
     "limit_table",
@@ -133,12 +169,18 @@ __all__ = [
     "load_model",
     "map_in_order",
     "minimum_risk",
+    "node_names",
     "output_product",
     "pair_up",
+    "parse_automaton",
     "parse_irtg",
     "parse_plf",
     "parse_term",
+    "parse_tree",
+    "prune",
+    "read_alto_corpus",
     "read_arpa",
+    "read_automaton",
     "read_bitext",
     "read_input_lines",
     "read_irtg",
@@ -149,14 +191,20 @@ __all__ = [
     "read_text",
     "read_weights",
     "rescore",
+    "sample",
     "score",
+    "to_dot",
+    "to_networkx",
     "tokenize",
     "train",
     "train_context_lexicon",
+    "trim",
     "tune",
     "weight_of",
+    "write_alto_corpus",
     "write_arpa",
     "write_atomically",
+    "write_automaton",
     "write_irtg",
     "write_links",
     "write_rule_table",

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from vanda_py.core.automaton import Input
 from vanda_py.core.derivation import Derivation
 from vanda_py.core.forest import Forest
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.parallel import map_in_order
 from vanda_py.features.protocol import Features, hadamard
 from vanda_py.products.binarize import binarize
-from vanda_py.products.earley import input_product, prepare_input
+from vanda_py.products.input import joint_product, prepare_input
 from vanda_py.products.output import DEFAULT_POP_LIMIT, output_product, prepare_output
 from vanda_py.search.kbest import k_best
 from vanda_py.search.knuth import knuth
@@ -21,6 +20,9 @@ from vanda_py.search.rescoring import Rescorer, rescore
 from vanda_py.text.processing import NO_PROCESSING, TextProcessing
 
 DEFAULT_LIST_SIZE = 100
+
+Input = Any
+"""Whatever `input_product` takes."""
 
 
 class Decoder:
@@ -56,11 +58,23 @@ class Decoder:
         prepare_input(self.grammar, self.source)
         grammar.interpretation(self.target).algebra.require_support(self.target)
         if self.features.terms:
-            prepare_output(self.grammar, self.target)
+            prepare_output(self.grammar, self.target, self.features)
+
+    def parse(self, input: Input) -> Forest:
+        """Return the derivations of an input, before any feature is applied."""
+        inputs = dict(input) if isinstance(input, Mapping) else {self.source: input}
+        if self.target in inputs and self.text.target_tokenizer and isinstance(inputs[self.target], str):
+            inputs[self.target] = self.text.target_words(inputs[self.target])
+        if self.source in inputs:
+            inputs = {self.source: self.text.prepare(inputs.pop(self.source)), **inputs}
+        return joint_product(self.grammar, inputs, max_span=self.max_span)
 
     def forest(self, input: Input, context: Any = None) -> Forest:
-        """Return the scored derivations of an input. `context` goes to the features' `bind`."""
-        forest = input_product(self.grammar, self.text.prepare(input), self.source, max_span=self.max_span)
+        """Return the scored derivations of an input. `context` goes to the features' `bind`.
+
+        The input may be a mapping from interpretations to inputs, all of which a derivation must have.
+        """
+        forest = self.parse(input)
         return output_product(
             forest, self.features, self.target, pop_limit=self.pop_limit, beam=self.beam, context=context
         )

@@ -85,8 +85,6 @@ def test_inputs_that_cannot_be_parsed_are_named():
     )
     with pytest.raises(vp.GrammarError, match=r"S -> twice\(A\) uses a child twice"):
         vp.input_product(grammar, "a a", on="s")
-    with pytest.raises(vp.GrammarError, match="only strings"):
-        vp.input_product(grammar, "f(a)", on="t")
     with pytest.raises(vp.GrammarError, match="no interpretation 'u'; it has s, t"):
         vp.input_product(grammar, "a", on="u")
 

@@ -1,6 +1,7 @@
 """The algebras in which derivations are evaluated."""
 
 from vanda_py.algebras.strings import StringAlgebra, WideStringAlgebra
+from vanda_py.algebras.tag import TagStringAlgebra, TagTreeAlgebra
 from vanda_py.algebras.trees import (
     BinarizingTreeAlgebra,
     BinarizingTreeWithAritiesAlgebra,
@@ -18,6 +19,8 @@ ALGEBRAS: dict[str, Algebra] = {
         BinarizingTreeAlgebra(),
         TreeWithAritiesAlgebra(),
         BinarizingTreeWithAritiesAlgebra(),
+        TagStringAlgebra(),
+        TagTreeAlgebra(),
     )
 }
 """The algebras that a file may name. A file never names code to load."""

@@ -5,7 +5,10 @@ from __future__ import annotations
 import functools
 from collections.abc import Sequence
 
+from vanda_py.algebras.spans import Spans, string_facts
 from vanda_py.core.algebra import Algebra
+from vanda_py.core.automaton import Input, StringAutomaton
+from vanda_py.core.decomposition import Decomposition
 from vanda_py.core.terms import Image, Term
 from vanda_py.core.vocabulary import tokenize
 
@@ -15,12 +18,16 @@ class StringAlgebra(Algebra):
 
     name = "string"
     alto_class = "de.up.ling.irtg.algebra.StringAlgebra"
-    has_string_values = True
+    has_string_values = has_outlines = True
 
     def evaluate(self, label: str, arguments: Sequence[str]) -> str:
         if arguments:
             return " ".join(filter(None, arguments))
         return " ".join(tokenize(label)) if " " in label or "\t" in label else label
+
+    def decompose(self, value: Input) -> Decomposition:
+        automaton = StringAutomaton.of(value)
+        return string_facts(automaton).decomposition(Spans(), automaton)
 
     def words(self, leaf: str) -> list[str]:
         return tokenize(leaf)

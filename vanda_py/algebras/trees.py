@@ -6,8 +6,13 @@ import functools
 import re
 from collections.abc import Sequence
 
+from vanda_py.algebras.brackets import parse_tree
+from vanda_py.algebras.siblings import Siblings, automaton_facts, place_nodes, tree_facts
 from vanda_py.core.algebra import Algebra
-from vanda_py.core.terms import Image, Term
+from vanda_py.core.decomposition import Decomposition, goal_relation
+from vanda_py.core.errors import VandaError
+from vanda_py.core.grammar import Grammar
+from vanda_py.core.terms import Image, Term, preorder
 
 SIBLINGS = "_@_"
 _ARITY = re.compile(r"_[0-9]+$")
@@ -18,13 +23,34 @@ class TreeAlgebra(Algebra):
 
     name = "tree"
     alto_class = "de.up.ling.irtg.algebra.TreeAlgebra"
+    has_outlines = True
 
     def evaluate(self, label: str, arguments: Sequence[Term]) -> Term:
+        if len(arguments) == 1 and self.is_sequence(label):
+            return arguments[0]
         children: list[Image] = []
         for argument in arguments:
             is_list = argument.children and self.is_sequence(argument.label)
             children += argument.children if is_list else (argument,)
         return Term(self.shown(label), children)
+
+    def read(self, text: str) -> Term:
+        return parse_tree(text)
+
+    def words_of(self, value: Term) -> list[str]:
+        return [node.label for node in preorder(value) if isinstance(node, Term) and node.label and not node.children]
+
+    def decompose(self, value: Term | Grammar) -> Decomposition:
+        if isinstance(value, Grammar):
+            if self.is_sequence(SIBLINGS):
+                return automaton_facts(value).decomposition(Siblings(self))
+            return Decomposition.of_automaton(value, self.shown)
+        if not isinstance(value, Term):
+            raise VandaError(f"a tree algebra cannot take a {type(value).__name__} as its input")
+        trees = value.children if value.children and self.is_sequence(value.label) else (value,)
+        facts, words = tree_facts(list(place_nodes(trees)))
+        facts.add(goal_relation(2), 0, len(trees))
+        return facts.decomposition(Siblings(self), words)
 
     def joining(self) -> Algebra:
         return BinarizingTreeAlgebra()

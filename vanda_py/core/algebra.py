@@ -6,25 +6,49 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+from vanda_py.core.decomposition import Decomposition
 from vanda_py.core.errors import GrammarError
 from vanda_py.core.terms import Image
+from vanda_py.core.vocabulary import tokenize
 
 
 class Algebra(ABC):
     """Gives terms their values. `str` of a value is how it is printed."""
 
     name: str
-    """The short name that files use."""
+    """The short name that files use. The default is the class's name."""
 
     alto_class: str
-    """The name of the same algebra in Alto."""
+    """The name of the same algebra in Alto. The default is `name`."""
 
     has_string_values: ClassVar[bool] = False
     """Whether a value is just its yield, so that Earley's algorithm can parse it."""
 
+    keeps_order: ClassVar[bool] = True
+    """Whether the words of a value are the leaves of its term from left to right, as features assume."""
+
+    has_outlines: ClassVar[bool] = False
+    """Whether two terms have the same value only if they differ in nothing but `is_sequence` and `shown`."""
+
+    def __init_subclass__(cls) -> None:
+        cls.name = getattr(cls, "name", cls.__name__)
+        cls.alto_class = getattr(cls, "alto_class", cls.name)
+
     @abstractmethod
     def evaluate(self, label: str, arguments: Sequence[Any]) -> Any:
         """Apply one operation to the values of its arguments."""
+
+    def decompose(self, value: Any) -> Decomposition:
+        """Return the automaton of the terms that have this value. Without it, the algebra is for output only."""
+        raise GrammarError(f"the {self.name} algebra has no decomposition, so it cannot be the input")
+
+    def read(self, text: str) -> Any:
+        """Return the value that a line of input stands for."""
+        return text
+
+    def words_of(self, value: Any) -> list[str]:
+        """Return the words of a value in their order."""
+        return tokenize(str(value))
 
     def require_support(self, interpretation: str) -> None:  # noqa: B027
         """Raise a `GrammarError` if this algebra is known by name only."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -98,6 +98,11 @@ class Ragged(NamedTuple):
         """Return one row as Python values."""
         values: list[Any] = self.values[self.offsets[index] : self.offsets[index + 1]].tolist()
         return values
+
+    def rows(self) -> list[list[Any]]:
+        """Return all rows as Python values."""
+        values = self.values.tolist()
+        return [values[start:stop] for start, stop in pairwise(self.offsets.tolist())]
 
     def take(self, rows: Array) -> Ragged:
         """Return the given rows, in that order."""

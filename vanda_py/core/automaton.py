@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,6 +35,13 @@ class StringAutomaton:
     """Those of each arc, or None for a sentence."""
     positions: Sequence[int] | None = None
     """If the automaton lists readings of a sentence, the word of the sentence behind each arc."""
+
+    @staticmethod
+    def of(input: Input) -> StringAutomaton:
+        """Return an automaton as it is, and that of anything else as `from_sentence` does."""
+        if not isinstance(input, StringAutomaton | Iterable):
+            raise VandaError(f"a string algebra cannot take a {type(input).__name__} as its input")
+        return input if isinstance(input, StringAutomaton) else StringAutomaton.from_sentence(input)
 
     @staticmethod
     def from_sentence(sentence: str | Sequence[str]) -> StringAutomaton:
@@ -74,6 +81,12 @@ class StringAutomaton:
             {state: _named(values) for state, values in finals.items()},
             [_named(arc[2]) for arc in ordered],
         )
+
+    def copying_none_of(self, words: Container[str]) -> StringAutomaton:
+        """Return this automaton with no wildcard allowed to read the given words."""
+        arcs = self.arcs.copy()
+        arcs["copyable"] &= np.array([word not in words for word in self.words], bool)
+        return replace(self, arcs=arcs)
 
     def scores(self, weights: Values) -> tuple[Array, Array]:
         """Return the score of each arc, and the final score of each state, which is -inf if it is not final."""

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from vanda_py.core.arrays import NONE, Array, record
+from vanda_py.core.arrays import NONE, Array, Ragged, record
 from vanda_py.core.forest import EDGE, GROUP, Graph
 from vanda_py.core.jit import inline, kernel
 
@@ -30,6 +32,61 @@ def sort_graph(edges: Array, tails: Array, node_count: int, goal: int) -> Graph:
     visits, next_edges = np.zeros(node_count, _VISIT), np.empty(len(edges), np.int32)
     edge_count, tail_count, group_count = _tarjan(edges, tails, goal, visits, next_edges, *result)
     return Graph(result.edges[:edge_count], result.tails[:tail_count], result.groups[: group_count + 1])
+
+
+def useful_edges(heads: Array, tails: Ragged, node_count: int, roots: Sequence[int]) -> Array:
+    """Say of each edge whether it is part of a finite derivation of one of the roots."""
+    productive = productive_edges(heads, tails, node_count)
+    kept = np.flatnonzero(productive)
+    # Reaching is deriving, with every arrow turned round.
+    below = tails.take(kept)
+    sources = Ragged(
+        np.minimum(np.arange(len(below.values) + len(roots) + 1), len(below.values)), heads[kept][below.owners]
+    )
+    targets = np.append(below.values, np.array(roots, np.int32))
+    reached = np.zeros(node_count, bool)
+    reached[targets[productive_edges(targets, sources, node_count)]] = True
+    useful: Array = productive & reached[heads]
+    return useful
+
+
+def productive_edges(heads: Array, tails: Ragged, node_count: int) -> Array:
+    """Say of each edge whether all its tails have a finite derivation."""
+    missing = tails.lengths
+    space = np.full(node_count, NONE, np.int64), np.empty(len(tails.values), np.int64), np.empty(len(heads), np.int64)
+    _derive(
+        np.ascontiguousarray(heads, np.int32),
+        np.ascontiguousarray(tails.values, np.int32),
+        tails.owners,
+        missing,
+        *space,
+    )
+    productive: Array = missing == 0
+    return productive
+
+
+@kernel
+def _derive(
+    heads: Array, tails: Array, owners: Array, missing: Array, uses: Array, following: Array, ready: Array
+) -> None:
+    """Count each edge's missing tails down (Dowling and Gallier 1984)."""
+    for use in range(len(tails)):
+        following[use], uses[tails[use]] = uses[tails[use]], use
+    waiting = 0
+    for edge in range(len(heads)):
+        if missing[edge] == 0:
+            ready[waiting] = edge
+            waiting += 1
+    while waiting > 0:
+        waiting -= 1
+        node = heads[ready[waiting]]
+        use, uses[node] = uses[node], NONE
+        while use != NONE:
+            missing[owners[use]] -= 1
+            if missing[owners[use]] == 0:
+                ready[waiting] = owners[use]
+                waiting += 1
+            use = following[use]
 
 
 @inline

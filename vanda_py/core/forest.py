@@ -63,11 +63,30 @@ class Graph(NamedTuple):
     groups: Array
 
 
+NO_GRAPH = Graph(np.zeros(0, EDGE), np.zeros(0, np.int32), np.zeros(1, GROUP))
+
+
 class Scorer(Protocol):
     """Features that an output product has applied to a forest."""
 
     def values(self, steps: Array, matches: Array) -> tuple[list[str], Array]:
         """Return the features' names, and a row of values for each derivation among the steps."""
+
+
+@dataclass(frozen=True, eq=False)
+class MatchValues:
+    """Features that an input has left on the matches of a forest, with a row of `table` for each."""
+
+    names: list[str]
+    table: Array
+
+    def take(self, matches: Array) -> MatchValues:
+        """Return the values of these matches, in that order."""
+        return MatchValues(self.names, self.table[matches])
+
+    def values(self, steps: Array, matches: Array) -> tuple[list[str], Array]:
+        """As `Scorer.values`."""
+        return self.names, np.add.reduceat(self.table[steps["match"]], np.flatnonzero(steps["rule"] == GOAL_RULE))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,6 +105,8 @@ class Forest(Displayed):
     matches: Array
     read_arcs: Array
     scorers: tuple[Scorer, ...] = ()
+    unmatched: tuple[str, ...] | None = None
+    """If a further input left nothing, its words that no rule of the forest had."""
 
     @property
     def node_count(self) -> int:
@@ -104,6 +125,8 @@ class Forest(Displayed):
 
     def unknown_words(self) -> list[str]:
         """Return the input words that no rule mentions."""
+        if self.unmatched is not None:
+            return list(self.unmatched)
         known = self.grammar.interpretation(self.source).words.ids
         return [word for word in dict.fromkeys(self.input.words) if word not in known]
 

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from vanda_py.core.algebra import Algebra
-from vanda_py.core.arrays import NONE, Array, Ragged, record
+from vanda_py.core.arrays import NONE, Array, Ragged, offsets_of, record
 from vanda_py.core.display import Displayed
 from vanda_py.core.errors import GrammarError
 from vanda_py.core.interpretation import WILDCARD, Interpretation, new_symbols
 from vanda_py.core.terms import Image, Term, preorder, variables
-from vanda_py.core.vocabulary import Vocabulary
+from vanda_py.core.vocabulary import ANY_WORD_ID, Vocabulary
 from vanda_py.core.weights import weight_of
 
 Derived = TypeVar("Derived")
@@ -97,6 +97,8 @@ class Grammar(Displayed):
     interpretations: Mapping[str, Interpretation]
     weights: Mapping[str, float] = field(default_factory=dict)
     binarization: Binarization | None = None
+    copies_known_words: bool = True
+    """If false, a wildcard reads only words that no rule translates by themselves, as in Moses."""
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False)
     _lock: RLock = field(default_factory=RLock, init=False)
 
@@ -180,6 +182,18 @@ class Grammar(Displayed):
         binarization = self.binarization and self.binarization._replace(source=self.original.with_weights(weights))
         return replace(self, weights=dict(weights), binarization=binarization)
 
+    def with_feature(self, name: str, values: Array) -> Grammar:
+        """Return the same rules with a further feature. A rule whose value is NaN does not get it."""
+        names, entries = Vocabulary(self.feature_names.names), np.empty(len(self), FEATURE)
+        entries["name"], entries["value"] = names.add(name), values
+        column = Ragged(np.arange(len(self) + 1), entries).where(~np.isnan(entries["value"]))
+        return replace(self, feature_names=names, features=self.features.beside(column), binarization=None)
+
+    def without_feature(self, name: str) -> Grammar:
+        """Return the same rules without a feature."""
+        features = self.features.where(self.features.values["name"] != self.feature_names.ids.get(name, NONE))
+        return replace(self, features=features, binarization=None)
+
     @property
     def scores(self) -> Array:
         """The score of each rule."""
@@ -232,6 +246,29 @@ class Grammar(Displayed):
             return np.flatnonzero(deleting), np.flatnonzero(copying)
 
         return self.derived(("nonlinear", name), lambda: stored or compute())
+
+    def single_words(self, on: str) -> frozenset[str]:
+        """Return the words that are the whole yield of some rule."""
+
+        def compute() -> frozenset[str]:
+            interpretation = self.interpretation(on)
+            yields = interpretation.yields
+            alone = np.unique(yields.values[yields.offsets[:-1][yields.lengths == 1]])
+            return frozenset(interpretation.words.names[word] for word in alone[alone >= 0].tolist())
+
+        return self.derived(("single words", on), compute)
+
+    def can_apply(self, words: Iterable[str], on: str, rules: Array | None = None) -> Array:
+        """Say of the given rules, or of all, whether an input with only these words might use them."""
+        interpretation = self.interpretation(on)
+        yields = interpretation.yields if rules is None else interpretation.yields.take(rules)
+        possible = np.ones(yields.size, bool)
+        # Otherwise a rule's words need not reach the value.
+        if interpretation.algebra.has_outlines and not len(self.nonlinear(on)[0]):
+            absent = np.ones(len(interpretation.words), bool)
+            absent[[ANY_WORD_ID, *(interpretation.words.ids.get(word, ANY_WORD_ID) for word in words)]] = False
+            possible = np.diff(offsets_of(absent[np.maximum(yields.values, ANY_WORD_ID)])[yields.offsets]) == 0
+        return possible
 
     def label(self, rule: int) -> str:
         """Return the label of a rule."""

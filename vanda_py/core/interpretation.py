@@ -52,8 +52,20 @@ class Interpretation:
         return Interpretation(self.algebra, symbols, Ragged.stack([self.images, Ragged.from_rows(rows)]))
 
     def select(self, rules: Array) -> Interpretation:
-        """Return this interpretation for the given rules only."""
-        return Interpretation(self.algebra, self.symbols, self.images.take(rules))
+        """Return this interpretation for the given rules only, with just the symbols that they use."""
+        return Interpretation.stack([Interpretation(self.algebra, self.symbols, self.images.take(rules))])
+
+    @staticmethod
+    def stack(parts: Sequence[Interpretation]) -> Interpretation:
+        """Put the images of several interpretations over one algebra after one another."""
+        symbols, images = new_symbols(), []
+        for part in parts:
+            values, numbers = part.images.values, np.zeros(len(part.symbols), np.int32)
+            numbers[np.maximum(values, 0)] = True
+            used = np.flatnonzero(numbers)
+            numbers[used] = [symbols.add(part.symbols.names[symbol]) for symbol in used.tolist()]
+            images.append(Ragged(part.images.offsets, np.where(values < 0, values, numbers[np.maximum(values, 0)])))
+        return Interpretation(parts[0].algebra, symbols, Ragged.stack(images))
 
     def _fold(
         self, rule: int, apply: Callable[[str, list[Value]], Value], children: Sequence[Value], word: str
@@ -114,9 +126,10 @@ class Interpretation:
 
     @cached_property
     def outlines(self) -> Ragged:
-        """Like `yields`, but two derivations have the same value exactly if they spell the same outline.
+        """Like `yields`, but two derivations that spell the same outline have the same value.
 
-        Operations that leave a trace in the value appear as brackets, numbered after the words.
+        Operations that leave a trace in the value appear as brackets, numbered after the words. If the
+        algebra `has_outlines`, the converse holds too.
         """
         if all(self.algebra.is_sequence(label) for label, arity in self.symbols.names if arity):
             return self.yields

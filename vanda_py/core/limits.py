@@ -6,6 +6,9 @@ INPUT_WORDS = 5_000
 INPUT_STATES = 20_000
 """The highest state of an input automaton."""
 
+DECOMPOSITION_FACTS = 1 << 21
+"""Nodes, rules and children of rules in the automaton of an input that is not a plain string."""
+
 PAIR_WORDS = 250
 """Words on one side of a training pair. Longer pairs get no links and yield no rules."""
 

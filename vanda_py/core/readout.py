@@ -10,12 +10,29 @@ import numpy as np
 from vanda_py.core import limits
 from vanda_py.core.arrays import NONE, OUT_OF_SPACE, Array, Ragged, Scratch, offsets_of, ranges
 from vanda_py.core.automaton import StringAutomaton
-from vanda_py.core.forest import GOAL_RULE, Forest, Scorer
+from vanda_py.core.errors import GrammarError
+from vanda_py.core.forest import GOAL_RULE, Forest, MatchValues, Scorer
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.jit import kernel
 from vanda_py.core.vocabulary import ANY_WORD_ID, Vocabulary
 
 _SPELLING = Scratch(lambda size: (np.empty(size, np.int64), np.empty((size, 2), np.int64)), 1 << 12)
+
+
+_Entries = tuple[Array, ...]
+"""The rows, columns and values of a sparse table."""
+
+
+def _entries(own_names: list[str], table: Array, names: Vocabulary[str]) -> _Entries:
+    columns = np.array([names.add(name) for name in own_names], np.int64)
+    return np.repeat(np.arange(len(table)), len(columns)), np.tile(columns, len(table)), table.ravel()
+
+
+def _summed(entries: list[_Entries], height: int, width: int) -> Array:
+    if not entries:
+        return np.zeros((height, width))
+    rows, columns, values = map(np.concatenate, zip(*entries, strict=True))
+    return np.bincount(rows * np.int64(width) + columns, values, height * width).reshape(height, width)
 
 
 class Origin(NamedTuple):
@@ -38,32 +55,45 @@ class Origin(NamedTuple):
         starts, counts = (self.matches[name][steps["match"]] for name in ("first_read", "words"))
         return Ragged(offsets_of(counts), self.read_arcs[ranges(starts, counts)])
 
-    def features(self, steps: Ragged) -> tuple[list[str], Array]:
-        """Return the names of the features that occur, and a row of their values for each derivation."""
+    def features(self, steps: Ragged, of_rules: bool = True) -> tuple[list[str], Array]:
+        """Return the names of the features that occur, and a row of their values for each derivation.
+
+        Without `of_rules`, only those of the input and of output products are counted.
+        """
         rules, rows = steps.values["rule"], steps.owners
-        fired = self.grammar.features.take(rules[rules != GOAL_RULE])
+        counted = (rules != GOAL_RULE) & of_rules
+        fired = self.grammar.features.take(rules[counted])
         numbers, columns = np.unique(fired.values["name"], return_inverse=True)
         names = Vocabulary(self.grammar.feature_names.names[number] for number in numbers.tolist())
-        entries = [(rows[rules != GOAL_RULE][fired.owners], columns, fired.values["value"])]
-        if self.input.features is not None:
-            arcs, ends = self.arcs(steps.values), self.matches["stop"][steps.values["match"][steps.offsets[:-1]]]
-            featured = np.array([bool(values) for values in self.input.features], bool)[arcs.values]
-            read = zip(rows[arcs.owners[featured]].tolist(), arcs.values[featured].tolist(), strict=True)
-            along = [(row, self.input.features[arc]) for row, arc in read]
-            along += [(row, self.input.finals[state]) for row, state in enumerate(ends.tolist())]
-            if triples := [(row, names.add(name), value) for row, values in along for name, value in values.items()]:
-                own_rows, own_columns, own_values = map(np.array, zip(*triples, strict=True))
-                entries.append((own_rows, own_columns, own_values))
+        entries: list[_Entries] = [(rows[counted][fired.owners], columns, fired.values["value"])]
+        entries += self._arc_features(steps.values, rules == GOAL_RULE, rows, names)
         for scorer in self.scorers:
-            own_names, table = scorer.values(steps.values, self.matches)
-            columns = np.tile([names.add(name) for name in own_names], steps.size)
-            entries.append((np.repeat(np.arange(steps.size), len(own_names)), columns, table.ravel()))
-        rows, columns, values = map(np.concatenate, zip(*entries, strict=True))
-        totals = np.bincount(rows * np.int64(len(names)) + columns, values, steps.size * len(names))
-        return names.names, totals.reshape(steps.size, len(names))
+            entries.append(_entries(*scorer.values(steps.values, self.matches), names))
+        return names.names, _summed(entries, steps.size, len(names))
+
+    def input_features(self, edges: Array) -> tuple[list[str], Array]:
+        """Return the names of the features that the input brings, and a row of their values for each edge."""
+        names: Vocabulary[str] = Vocabulary()
+        entries = self._arc_features(edges, edges["first_rule"] == 0, np.arange(len(edges)), names)
+        for own in (scorer for scorer in self.scorers if isinstance(scorer, MatchValues)):
+            entries.append(_entries(own.names, own.table[edges["match"]], names))
+        return names.names, _summed(entries, len(edges), len(names))
+
+    def _arc_features(self, steps: Array, is_goal: Array, rows: Array, names: Vocabulary[str]) -> list[_Entries]:
+        if self.input.features is None:
+            return []
+        arcs, ends = self.arcs(steps), self.matches["stop"][steps["match"][is_goal]]
+        featured = np.array([bool(values) for values in self.input.features], bool)[arcs.values]
+        read = zip(rows[arcs.owners[featured]].tolist(), arcs.values[featured].tolist(), strict=True)
+        along = [(row, self.input.features[arc]) for row, arc in read]
+        along += [(row, self.input.finals[end]) for row, end in zip(rows[is_goal].tolist(), ends.tolist(), strict=True)]
+        triples = [(row, names.add(name), value) for row, values in along for name, value in values.items()]
+        return [tuple(map(np.array, zip(*triples, strict=True)))] if triples else []
 
     def words(self, steps: Ragged, on: str, new_words: Vocabulary[str]) -> Ragged:
         """Return each derivation's yield as the numbers that `number_words` gives."""
+        if not (algebra := self.grammar.interpretation(on).algebra).keeps_order:
+            raise GrammarError(f"n-grams cannot be counted in [{on}], whose {algebra.name} algebra moves words apart")
         yields, arc_words = self.grammar.interpretation(on).yields, self.number_words(self.input.words, on, new_words)
         offsets, ends = np.zeros(steps.size + 1, np.int64), np.empty(len(steps.values), np.int64)
 

@@ -1,93 +1,118 @@
-"""Grammars in Alto's `.irtg` format."""
+"""Reads grammars and automata in Alto's `.irtg` and `.auto` formats."""
 
 from __future__ import annotations
 
 import decimal
 import math
-from dataclasses import replace
+from collections.abc import Iterable
 
 from vanda_py.algebras import ALGEBRAS
 from vanda_py.core.algebra import Algebra, UnsupportedAlgebra
-from vanda_py.core.errors import FormatError, GrammarError, warn
+from vanda_py.core.errors import FormatError, warn
 from vanda_py.core.grammar import Grammar, Rule
-from vanda_py.core.interpretation import WILDCARD
-from vanda_py.core.terms import Image, Term, Variable, preorder, rewrite
+from vanda_py.core.terms import Image, Term, Variable, rewrite
 from vanda_py.core.weights import RULE_WEIGHT
 from vanda_py.formats.irtg_syntax import (
-    ALTO_NAME,
-    KEYWORDS,
-    VARIABLE,
+    DECIMALS,
+    ESCAPED_STAR,
+    STAR,
     Declaration,
     RuleSyntax,
     Source,
-    unquoted,
 )
-from vanda_py.formats.text import PathLike, read_text, write_atomically
+from vanda_py.formats.text import PathLike, collection_paused, read_text
+from vanda_py.products.automata import as_automaton
 
-# In a string algebra `*` concatenates, so the word * has another spelling.
-_STAR, _ESCAPED_STAR = "*", "__*__"
-# Weights go through decimals where a float would underflow.
-_DECIMALS = decimal.Context(prec=17, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
+_MOST_WARNINGS = 20
 
 
-def read_irtg(path: PathLike) -> Grammar:
-    """Read a grammar. Ln of each rule's weight becomes its feature `RuleWeight`."""
-    return parse_irtg(read_text(path), path)
+def read_irtg(path: PathLike, algebras: Iterable[Algebra] = ()) -> Grammar:
+    """Read a grammar. Ln of each rule's weight becomes its feature `RuleWeight`.
+
+    The file may also name the given `algebras`.
+    """
+    return parse_irtg(read_text(path), path, algebras)
 
 
-def parse_irtg(text: str, name: PathLike = "<irtg>") -> Grammar:
+def parse_irtg(text: str, name: PathLike = "<irtg>", algebras: Iterable[Algebra] = ()) -> Grammar:
     """Read a grammar from a string. `name` stands in for the file's name in messages."""
-    source = Source(text, name)
-    algebras: dict[str, Algebra] = {}
-    statements: list[RuleSyntax] = []
-    for statement in source.parse("file"):
-        if not isinstance(statement, Declaration):
-            statements.append(statement)
-        elif statements:
-            source.fail(statement.name, "interpretations must be declared before the first rule")
-        elif unquoted(statement.name) in algebras:
-            source.fail(statement.name, "this interpretation is declared twice")
-        else:
-            algebras[unquoted(statement.name)] = _algebra(source, statement)
-    if not algebras:
-        raise FormatError("the grammar must begin with 'interpretation NAME: ALGEBRA'", name, 1)
-    if not statements:
-        raise FormatError("the grammar has no rules", name, text.rstrip("\n").count("\n") + 1)
+    with collection_paused():
+        source, known = Source(text, name), [*algebras, *ALGEBRAS.values()]
+        declared: dict[str, Algebra] = {}
+        statements: list[RuleSyntax] = []
+        for statement in source.statements():
+            if not isinstance(statement, Declaration):
+                statements.append(statement)
+            elif statements:
+                source.fail(statement.place, "interpretations must be declared before the first rule")
+            elif statement.name in declared:
+                source.fail(statement.place, "this interpretation is declared twice")
+            else:
+                declared[statement.name] = _algebra(source, statement, known)
+        if not declared:
+            raise FormatError("the grammar must begin with 'interpretation NAME: ALGEBRA'", name, 1)
+        return _grammar(source, statements, declared)
 
+
+def read_automaton(path: PathLike) -> Grammar:
+    """Read a weighted tree automaton from an `.auto` file, as a grammar whose values are its derivation trees."""
+    return parse_automaton(read_text(path), path)
+
+
+def parse_automaton(text: str, name: PathLike = "<auto>") -> Grammar:
+    """Read an automaton from a string."""
+    with collection_paused():
+        source, statements = Source(text, name), []
+        for statement in source.statements():
+            if isinstance(statement, Declaration) or statement.images:
+                source.fail(statement.place, "an automaton has no interpretations; name a grammar *.irtg")
+            statements.append(statement)
+        return as_automaton(_grammar(source, statements, {}))
+
+
+def _grammar(source: Source, statements: list[RuleSyntax], algebras: dict[str, Algebra]) -> Grammar:
+    if not statements:
+        raise FormatError("the grammar has no rules", source.path, source.text.rstrip("\n").count("\n") + 1)
     images = _images_by_label(source, statements, algebras)
-    rules: dict[tuple[str, ...], Rule | None] = {}
-    finals = []
-    for head, label, children, weight, _ in statements:
-        finals += [unquoted(state.token) for state in (head, *children) if state.is_final]
-        names = tuple(unquoted(token) for token in (head.token, label, *(child.token for child in children)))
-        rule = Rule(names[0], names[1], names[2:], images[names[1]])
-        for missing in (each for each in algebras if each not in rule.images):
-            source.fail(label, f"rule {rule} has no image in [{missing}]")
-        if weight is not None and decimal.Decimal(weight) < 0:
-            source.fail(weight, "a weight cannot be negative; weights multiply, and are not logarithms")
-        if names in rules:
-            warn(f"{name}:{label.line}: rule {rule} is repeated; its first weight stays")
-            continue
-        score = _logarithm(weight) if weight is not None else 0.0
-        rules[names] = replace(rule, features={RULE_WEIGHT: score}) if score > -math.inf else None
-    if not finals:
-        warn(f"{name}: no state is marked as final with !, so nothing will parse")
-    return Grammar.from_rules(algebras, filter(None, rules.values()), finals)
+    rules: dict[tuple[str, str, tuple[str, ...]], Rule | None] = {}
+    repeated = []
+    for head, label, children, place, weight_place, _ in statements:
+        weight = "1" if weight_place is None else source.items[weight_place]
+        if weight_place is not None and weight[0] == "-" and decimal.Decimal(weight) < 0:
+            source.fail(weight_place, "a weight cannot be negative; weights multiply, and are not logarithms")
+        score = _logarithm(weight)
+        rule = Rule(head, label, children, images[label], {RULE_WEIGHT: score})
+        if len(rule.images) < len(algebras):
+            source.fail(place, f"rule {rule} has no image in [{next(n for n in algebras if n not in rule.images)}]")
+        if (head, label, children) in rules:
+            repeated.append((place, rule))
+        else:
+            rules[head, label, children] = rule if score > -math.inf else None
+    shown = repeated[:_MOST_WARNINGS]
+    for (_, rule), offset in zip(shown, source.offsets([place for place, _ in shown]), strict=True):
+        line = source.text.count("\n", 0, offset) + 1
+        warn(f"{source.path}:{line}: rule {rule} is repeated; its first weight stays")
+    if len(repeated) > len(shown):
+        warn(f"{source.path}: {len(repeated) - len(shown):,} more rules are repeated")
+    if not source.finals:
+        warn(f"{source.path}: no state is marked as final with !, so nothing will parse")
+    return Grammar.from_rules(algebras, filter(None, rules.values()), source.finals)
 
 
 def _logarithm(weight: str) -> float:
     return (
-        math.log(number) if 1e-300 < (number := float(weight)) < 1e300 else float(decimal.Decimal(weight).ln(_DECIMALS))
+        math.log(number) if 1e-300 < (number := float(weight)) < 1e300 else float(decimal.Decimal(weight).ln(DECIMALS))
     )
 
 
-def _algebra(source: Source, declaration: Declaration) -> Algebra:
-    name = unquoted(declaration.algebra)
-    for algebra in ALGEBRAS.values():
+def _algebra(source: Source, declaration: Declaration, known: list[Algebra]) -> Algebra:
+    name = declaration.algebra
+    for algebra in known:
         if name in (algebra.name, algebra.alto_class, algebra.alto_class.rpartition(".")[2]):
             return algebra
     if "." not in name:
-        source.fail(declaration.algebra, f"unknown algebra; the known ones are {', '.join(ALGEBRAS)}")
+        names = ", ".join(algebra.name for algebra in known)
+        source.fail(declaration.place + 2, f"unknown algebra; the known ones are {names}")
     return UnsupportedAlgebra(name)
 
 
@@ -108,74 +133,18 @@ def _images_by_label(
     """Images belong to the label: rules that share one may repeat its images or omit them."""
     images: dict[str, dict[str, Image]] = {}
     ranks: dict[str, int] = {}
-    has_stars = _ESCAPED_STAR in source.text
+    has_stars = ESCAPED_STAR in source.text
     for rule in rules:
-        label, rank = unquoted(rule.label), len(rule.children)
-        if ranks.setdefault(label, rank) != rank:
-            source.fail(rule.label, f"an earlier rule gives this label {ranks[label]} children, not {rank}")
+        label, rank = rule.label, len(rule.children)
+        # An automaton has no images, so there a label may have any number of children.
+        if ranks.setdefault(label, rank) != rank and algebras:
+            source.fail(rule.place, f"an earlier rule gives this label {ranks[label]} children, not {rank}")
         known = images.setdefault(label, {})
-        for token, term, variables in rule.images:
-            name = unquoted(token)
+        for name, term, place in rule.images:
             if name not in algebras:
-                source.fail(token, f"this interpretation is not declared; there are {', '.join(algebras)}")
-            for variable in variables:
-                if int(unquoted(variable)[1:]) > rank:
-                    source.fail(variable, f"the rule has {rank} {'child' if rank == 1 else 'children'}")
+                source.fail(place, f"this interpretation is not declared; there are {', '.join(algebras)}")
             if has_stars and algebras[name].has_string_values:
-                term = _respelled(term, _ESCAPED_STAR, _STAR)
+                term = _respelled(term, ESCAPED_STAR, STAR)
             if known.setdefault(name, term) is not term and known[name] != term:
-                source.fail(token, f"the label {label} already has another image in [{name}]")
+                source.fail(place, f"the label {label} already has another image in [{name}]")
     return images
-
-
-def write_irtg(grammar: Grammar, path: PathLike) -> None:
-    """Write a grammar so that Alto reads it too. A rule's weight is exp of its score."""
-    text = format_irtg(grammar)
-    with write_atomically(path) as file:
-        file.write(text)
-
-
-def format_irtg(grammar: Grammar) -> str:
-    """Return the text that `write_irtg` writes. What the format cannot hold is an error."""
-    algebras = {name: each.algebra for name, each in grammar.interpretations.items()}
-    lines = [f"interpretation {_quoted(name)}: {_quoted(algebra.alto_class)}" for name, algebra in algebras.items()]
-    finals = {grammar.states.names[state] for state in grammar.finals}
-    labels: dict[str, object] = {}
-    written = set()
-    for rule, score in zip(grammar.rules(), grammar.scores.tolist(), strict=True):
-        images, children = (len(rule.children), *rule.images.values()), ", ".join(map(_quoted, rule.children))
-        opening = f"{_quoted(rule.head)}{'!' * (rule.head in finals)} -> {_quoted(rule.label)}"
-        opening += f"({children})" if children else ""
-        if labels.setdefault(rule.label, images) != images or opening in written:
-            raise GrammarError(f"an .irtg file cannot hold rule {rule}: it needs a label of its own")
-        written.add(opening)
-        lines += ["", opening + (f" [{_weight(score)}]" if score else "")]
-        for name, image in rule.images.items():
-            lines.append(f"  [{_quoted(name)}] {_format_image(rule, image, algebras[name])}")
-    return "\n".join(lines) + "\n"
-
-
-def _weight(score: float) -> str:
-    if abs(score) > 1e9:
-        raise GrammarError(f"an .irtg file cannot hold the score {score:g}")
-    weight = f"{math.exp(score):.15g}" if abs(score) < 690 else str(decimal.Decimal(score).exp(_DECIMALS))
-    return weight.replace("+", "")
-
-
-def _format_image(rule: Rule, image: Image, algebra: Algebra) -> str:
-    for label in (node.label for node in preorder(image) if isinstance(node, Term)):
-        if label == WILDCARD.label:
-            raise GrammarError(f"an .irtg file cannot hold rule {rule}, which matches any word")
-        if VARIABLE.fullmatch(label) or (label == _ESCAPED_STAR and algebra.has_string_values):
-            raise GrammarError(f"an .irtg file cannot hold the word {label!r} of rule {rule}")
-    if algebra.has_string_values:
-        image = _respelled(image, _STAR, _ESCAPED_STAR)
-    return str(image) if isinstance(image, Variable) else image.format(_quoted, ", ")
-
-
-def _quoted(name: str) -> str:
-    if ALTO_NAME.fullmatch(name) and name not in KEYWORDS:
-        return name
-    if set(name) & set("\r\n") or set(name) >= set("'\""):
-        raise GrammarError(f"an .irtg file cannot hold the name {name!r}: the format has no escapes")
-    return f'"{name}"' if "'" in name else f"'{name}'"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bz2
 import contextlib
+import gc
 import gzip
 import io
 import lzma
@@ -113,6 +114,18 @@ def read_lines(source: PathLike | IO[bytes]) -> list[str]:
                 raise FormatError(str(line), str(source) if is_path else "standard input", number)
             lines.append(line)
     return lines
+
+
+@contextlib.contextmanager
+def collection_paused() -> Iterator[None]:
+    """Keep the garbage collector from scanning the many small objects of a large file again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def temporary_sibling(path: Path) -> Path:

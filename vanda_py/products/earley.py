@@ -11,16 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from vanda_py.core import limits
-from vanda_py.core.arrays import NONE, OUT_OF_SPACE, Array, Scratch, copy_records, record
-from vanda_py.core.automaton import Input, StringAutomaton
-from vanda_py.core.components import sort_graph
-from vanda_py.core.errors import GrammarError, VandaError
-from vanda_py.core.forest import EDGE, GROUP, MATCH, Forest, Graph
+from vanda_py.core.arrays import NONE, OUT_OF_SPACE, Array, Scratch, record
+from vanda_py.core.automaton import StringAutomaton
+from vanda_py.core.forest import Forest, Graph
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.jit import inline, kernel
 from vanda_py.core.machine import int64, scramble
 from vanda_py.core.vocabulary import ANY_WORD_ID
-from vanda_py.products.trie import Trie, trie_of
+from vanda_py.products.trie import trie_of
+from vanda_py.products.unpacking import CHART_TOO_LARGE, forest_node, unpack
 
 # An item's kind is a trie node for a dotted item, `len(trie) + 2 * state` for a complete state,
 # and one more than that for the call of a state at a position.
@@ -44,43 +43,16 @@ class _Chart(NamedTuple):
     counts: Array
 
 
-class _Unpacked(NamedTuple):
-    edges: Array
-    tails: Array
-    matches: Array
-    queue: Array
-    read_arcs: Array
-
-
 _CHARTS = Scratch(
     lambda size: _Chart(np.empty(size, _ITEM), np.empty(size, _LINK), np.empty(2 * size, np.int32), np.empty(3, int)),
     1 << 12,
 )
-_UNPACKED = Scratch(
-    lambda size: _Unpacked(
-        np.empty(size, EDGE),
-        np.empty(2 * size, np.int32),
-        np.empty(size, MATCH),
-        np.empty(2 * size + 1, np.int32),
-        np.empty(2 * size, np.int32),
-    ),
-    1 << 13,
-)
 _BY_POSITION = np.zeros((0, 0), bool)
-_EMPTY = Graph(np.zeros(0, EDGE), np.zeros(0, np.int32), np.zeros(1, GROUP))
 
 
-def input_product(grammar: Grammar, input: Input, on: str | None = None, *, max_span: int | None = None) -> Forest:
-    """Return the forest of the derivations whose value in `on` the input accepts.
-
-    The input is a sentence or a `StringAutomaton`, and `on` defaults to the first interpretation.
-    With `max_span`, no rule but glue covers more words than that.
-    """
-    on = on or next(iter(grammar.interpretations))
-    trie = prepare_input(grammar, on)
-    if max_span is not None and max_span < 1:
-        raise VandaError("the span limit must be at least 1")
-    automaton = input if isinstance(input, StringAutomaton) else StringAutomaton.from_sentence(input)
+def earley_product(grammar: Grammar, automaton: StringAutomaton, on: str, max_span: int | None) -> Forest:
+    """Return the forest of the derivations whose string in `on` the automaton accepts."""
+    trie = trie_of(grammar, on)
     known = grammar.interpretations[on].words.ids
     words = np.array([known.get(word, NONE) for word in automaton.words], np.int32)
     finals = np.array(grammar.finals, np.int32)
@@ -91,34 +63,12 @@ def input_product(grammar: Grammar, input: Input, on: str | None = None, *, max_
         _recognize(trie.nodes, finals, automaton.arcs, automaton.first_arcs, words, span, within, *chart)
         if chart.counts[_FULL]:
             return None
+        rules, items = (trie.nodes, trie.root_count, trie.rule_list.scores), chart.items[: chart.counts[_ITEMS]]
+        path = np.empty(trie.depth + 1, np.int32)
+        return unpack(lambda space: _unpack(*rules, len(finals), *scores, items, chart.links, path, *space))
 
-        def unpack(space: _Unpacked) -> tuple[Graph, Array, Array] | None:
-            path = np.empty(trie.depth + 1, np.int32)
-            edge_count, tail_count, node_count, arc_count = _unpack(
-                *(trie.nodes, trie.root_count, trie.rule_list.scores, len(finals)),
-                *(*scores, chart.items[: chart.counts[_ITEMS]], chart.links, path, *space),
-            )
-            if edge_count == OUT_OF_SPACE:
-                return None
-            edges, tails = space.edges[:edge_count], space.tails[:tail_count]
-            graph = sort_graph(edges, tails, node_count, 0) if edge_count else _EMPTY
-            return graph, copy_records(space.matches[:edge_count]), space.read_arcs[:arc_count].copy()
-
-        refusal = "the forest has more than {limit:,} edges; binarize the grammar or set a span limit"
-        return _UNPACKED.run(unpack, limit=limits.FOREST_EDGES, refusal=refusal)  # type: ignore[no-any-return]
-
-    refusal = "the chart has more than {limit:,} entries; shorten the input or set a span limit"
-    graph, matches, read_arcs = _CHARTS.run(parse, limit=limits.CHART_SIZE, refusal=refusal)
+    graph, matches, read_arcs = _CHARTS.run(parse, limit=limits.CHART_SIZE, refusal=CHART_TOO_LARGE)
     return Forest(grammar, automaton, on, trie.rule_list, graph, matches, read_arcs)
-
-
-def prepare_input(grammar: Grammar, on: str) -> Trie:
-    """Index a grammar for parsing in one interpretation, or say why that cannot be the input."""
-    algebra = grammar.interpretation(on).algebra
-    algebra.require_support(on)
-    if not algebra.has_string_values:
-        raise GrammarError(f"[{on}] is over the {algebra.name} algebra; only strings can be the input")
-    return trie_of(grammar, on)
 
 
 @inline
@@ -232,16 +182,6 @@ def _recognize(
         index += 1
 
 
-@inline
-def _forest_node(items: Array, queue: Array, item: int) -> int:
-    """Return a complete item's node, queueing it if it is new. `queue[0]` counts the nodes."""
-    if items[item].node == NONE:
-        items[item].node = queue[0]
-        queue[queue[0]] = item
-        queue[0] += 1
-    return items[item].node  # type: ignore[no-any-return]
-
-
 @kernel
 def _unpack(
     trie: Array,
@@ -276,7 +216,7 @@ def _unpack(
                 edge.match, edge.score = edge_count, score
                 match.start, match.stop, match.first_read = 0, items[answer].stop, 0
                 match.words, match.arc, match.score = 0, NONE, score
-                tails[tail_count] = _forest_node(items, queue, answer)
+                tails[tail_count] = forest_node(items, queue, answer)
                 edge_count += 1
                 tail_count += 1
             answer = items[answer].next
@@ -302,7 +242,7 @@ def _unpack(
                 for step in range(depth, 0, -1):
                     cause, node = links[path[step]].cause, trie[items[links[path[step - 1]].item].kind]
                     if cause >= 0:
-                        tails[tail_count + node.child] = _forest_node(items, queue, cause)
+                        tails[tail_count + node.child] = forest_node(items, queue, cause)
                     else:
                         match.words += 1
                         match.score += arc_scores[~cause]

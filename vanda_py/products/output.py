@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 
 from vanda_py.core import limits
-from vanda_py.core.arrays import OUT_OF_SPACE, Array, Ragged, copy_records, offsets_of, ranges
+from vanda_py.core.arrays import OUT_OF_SPACE, Array, Ragged, copy_records
 from vanda_py.core.components import sort_graph
 from vanda_py.core.errors import GrammarError, VandaError
 from vanda_py.core.forest import GOAL_RULE, GROUP, Forest, Graph, RuleList
 from vanda_py.core.grammar import Grammar
-from vanda_py.features.protocol import Features, hadamard
+from vanda_py.core.unbundling import single_edges, singles_of
+from vanda_py.features.protocol import Features, Hadamard, hadamard
 from vanda_py.features.scoring import NOT_FINITE, Scoring
 from vanda_py.products import cube
+from vanda_py.products.input import input_product
 from vanda_py.products.outlook import OUTLOOK, survey
 from vanda_py.products.ranking import Ranking
 
@@ -25,7 +27,7 @@ DEFAULT_POP_LIMIT = 200
 
 def output_product(
     forest: Forest,
-    features: Features,
+    features: Features | Grammar,
     on: str | None = None,
     *,
     pop_limit: int | None = DEFAULT_POP_LIMIT,
@@ -38,8 +40,13 @@ def output_product(
     pruning keeps at most `pop_limit` edges for each node of `forest`; with None, or if no feature
     has a state, every derivation is kept. A node stops earlier once its candidates fall far behind
     the best; `beam` scales how far, and None turns that off. `context` goes to the features' `bind`.
+
+    In place of features, an explicit tree automaton keeps the derivations whose output it accepts, and adds
+    its score as the feature `InputScore`. That product is exact.
     """
     on = on or forest.grammar.other_than(forest.source)
+    if isinstance(features, Grammar):
+        return input_product(forest, features, on)
     product = hadamard(features)
     if pop_limit is not None and pop_limit < 1:
         raise VandaError("the pop limit must be at least 1")
@@ -47,7 +54,7 @@ def output_product(
         raise VandaError("the beam must be positive")
     if not forest or not product.terms:
         return forest
-    prepare_output(forest.grammar, on)
+    prepare_output(forest.grammar, on, product)
     graph, rule_list, hidden = forest.graph, forest.rule_list, np.zeros(forest.node_count, bool)
     if len(forest.grammar.nonlinear(on)[0]):
         graph, rule_list, hidden = _split_dropped_nodes(forest, on)
@@ -99,9 +106,12 @@ def _budget(forest: Forest, scoring: Scoring, pop_limit: int | None, beam: float
     return cube.Budget(most // 16, most, width)
 
 
-def prepare_output(grammar: Grammar, on: str) -> None:
+def prepare_output(grammar: Grammar, on: str, features: Hadamard) -> None:
     """Say why features cannot score an interpretation, if they cannot."""
-    grammar.interpretation(on).algebra.require_support(on)
+    algebra = grammar.interpretation(on).algebra
+    algebra.require_support(on)
+    if not algebra.keeps_order and (ordered := [each.name for _, each in features.terms if not each.stateless]):
+        raise GrammarError(f"{ordered[0]} reads words in a row, which the {algebra.name} algebra of [{on}] moves apart")
     copying = grammar.nonlinear(on)[1]
     if len(copying):
         rule = grammar.describe(copying[0])
@@ -113,14 +123,9 @@ def _split_dropped_nodes(forest: Forest, on: str) -> tuple[Graph, RuleList, Arra
 
     The rules of a bundle may drop different children, so each rule gets an edge of its own.
     """
-    old, rule_list, count = forest.graph.edges, forest.rule_list, forest.node_count
-    edges, positions = np.repeat(old, old["size"]), ranges(old["first_rule"], old["size"])
-    edges["score"] += rule_list.scores[positions] - rule_list.scores[edges["first_rule"]]
-    edges["first_rule"], edges["size"] = positions, 1
-    tails = forest.graph.tails[ranges(edges["first_tail"], edges["rank"])]
-    edges["first_tail"] = offsets_of(edges["rank"])[:-1]
-
-    rules = rule_list.rules[positions]
+    edges, (_, tails) = single_edges(forest)
+    rule_list, count = forest.rule_list, forest.node_count
+    rules = rule_list.rules[edges["first_rule"]]
     real = np.flatnonzero(rules != GOAL_RULE)
     images: Ragged = forest.grammar.interpretation(on).yields.take(rules[real])
     mentions = images.where(images.values < 0)
@@ -138,5 +143,4 @@ def _split_dropped_nodes(forest: Forest, on: str) -> tuple[Graph, RuleList, Arra
     hidden = np.zeros(graph.groups["first_node"][-1], bool)
     hidden[graph.edges["head"]] = graph.edges["size"] == 0
     graph.edges["size"] = 1
-    singles = rule_list.cache.setdefault("singles", RuleList(rule_list.rules, rule_list.scores))
-    return graph, singles, hidden
+    return graph, singles_of(rule_list), hidden

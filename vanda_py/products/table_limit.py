@@ -10,8 +10,9 @@ from vanda_py.core.forest import EDGE, MATCH
 from vanda_py.core.grammar import Grammar
 from vanda_py.features.protocol import Features, hadamard
 from vanda_py.features.scoring import Scoring
-from vanda_py.products.earley import prepare_input
+from vanda_py.products.input import check_input
 from vanda_py.products.ranking import Ranking
+from vanda_py.products.trie import trie_of
 
 
 def limit_table(
@@ -29,7 +30,10 @@ def limit_table(
         raise VandaError("the table limit must be at least 1")
     grammar = grammar.original
     source = source or next(iter(grammar.interpretations))
-    trie = prepare_input(grammar, source)
+    check_input(grammar, source)
+    if not grammar.interpretation(source).algebra.has_string_values:
+        raise VandaError(f"a table limit needs strings as the input, and [{source}] is not over strings")
+    trie = trie_of(grammar, source)
     # The later half of the roots, if images drop children, belongs to copies of the same rules.
     bundles = trie.nodes[(trie.nodes["size"] > 0) & (trie.nodes["root"] < 2 * len(grammar.states))]
     edges = np.zeros(len(bundles), EDGE)

@@ -44,11 +44,7 @@ def _paths(grammar: Grammar, on: str) -> tuple[Array, Array, Ragged, int]:
     A child that an image omits may be any derivation. It becomes a silent copy of its state at
     the end of the image, and every rule gets a silent copy that reads nothing.
     """
-    deleting, copying = grammar.nonlinear(on)
-    if len(copying):
-        raise GrammarError(
-            f"rule {grammar.describe(copying[0])} uses a child twice in [{on}], so [{on}] cannot be the input"
-        )
+    deleting = grammar.nonlinear(on)[0]
     images, children, state_count = grammar.interpretation(on).yields, grammar.children, len(grammar.states)
     stride = max(1, grammar.max_rank)
     if 2 * state_count * stride >= 1 << 31:

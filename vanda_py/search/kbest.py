@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -71,6 +72,21 @@ def k_best(forest: Forest, k: int, *, unique: bool = False, on: str | None = Non
     With `unique`, yield only the best derivation of each value in the interpretation `on`, by
     default the first one other than the input's.
     """
+    on = on or forest.grammar.other_than(forest.source)
+    if not forest or not unique or forest.grammar.interpretation(on).algebra.has_outlines:
+        return _ranked(forest, k, unique, on)
+    seen: set[str] = set()
+
+    def is_new(derivation: Derivation) -> bool:
+        count = len(seen)
+        seen.add(str(derivation.value(on)))
+        return len(seen) > count
+
+    # Different terms may have one value here, which only evaluating them shows.
+    return islice(filter(is_new, _ranked(forest, limits.K_BEST_CANDIDATES, unique, on, 4 * k)), k)
+
+
+def _ranked(forest: Forest, k: int, unique: bool, on: str, first_budget: int = 1024) -> Iterator[Derivation]:
     if not forest:
         return
     graph = forest.graph
@@ -81,14 +97,13 @@ def k_best(forest: Forest, k: int, *, unique: bool = False, on: str | None = Non
     best = best_edges(forest)
     outlines, arc_words = _NO_OUTLINES, np.zeros(0, np.int64)
     if unique:
-        on = on or forest.grammar.other_than(forest.source)
         outlines = forest.grammar.interpretation(on).outlines
         arc_words = Origin.of(forest).number_words(forest.input.words, on, Vocabulary())
 
     # The search is repeated with a larger budget when more is asked of it. Ties may then fall
     # differently in a cyclic forest, so derivations are told apart by content.
     given: set[bytes | int] = set()
-    budget = min(k, 1024)
+    budget = min(k, first_budget, 1024)
     while len(given) < k:
         found = _search(forest, best, budget, unique, outlines, arc_words)
         for steps, loss, fingerprint in found:

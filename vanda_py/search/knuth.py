@@ -37,9 +37,7 @@ def knuth(forest: Forest) -> Derivation:
 
     Raises `NoDerivationError` for an empty forest, and `CycleError` if a cycle improves the score.
     """
-    if not forest:
-        unknown = forest.unknown_words()
-        raise NoDerivationError("no parse" + (f"; unknown words: {abridged(unknown)}" if unknown else ""))
+    require_derivation(forest)
     best = best_edges(forest)
 
     def follow(space: tuple[Array, Array]) -> Array | None:
@@ -48,6 +46,13 @@ def knuth(forest: Forest) -> Derivation:
 
     steps = STEP_SPACE.run(follow, limit=limits.DERIVATION_RULES, refusal=TOO_MANY_RULES)
     return Derivation(forest, steps, float(best.scores[-1]))
+
+
+def require_derivation(forest: Forest) -> None:
+    """Raise `NoDerivationError` for an empty forest."""
+    if not forest:
+        unknown = forest.unknown_words()
+        raise NoDerivationError("no parse" + (f"; unknown words: {abridged(unknown)}" if unknown else ""))
 
 
 def best_edges(forest: Forest) -> BestEdges:
