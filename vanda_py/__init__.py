@@ -12,8 +12,9 @@ from vanda_py.algebras.trees import (
 )
 from vanda_py.core.algebra import Algebra
 from vanda_py.core.automaton import StringAutomaton
+from vanda_py.core.cluster import Cluster
 from vanda_py.core.decomposition import Decomposition
-from vanda_py.core.derivation import Derivation
+from vanda_py.core.derivation import Application, Derivation
 from vanda_py.core.errors import (
     CycleError,
     FormatError,
@@ -26,7 +27,7 @@ from vanda_py.core.errors import (
 from vanda_py.core.forest import Forest
 from vanda_py.core.grammar import Grammar, Rule
 from vanda_py.core.interpretation import WILDCARD, Interpretation
-from vanda_py.core.parallel import map_in_order
+from vanda_py.core.parallel import PerProcess, map_in_order
 from vanda_py.core.terms import Term, Variable
 from vanda_py.core.vocabulary import tokenize
 from vanda_py.core.weights import weight_of
@@ -38,7 +39,15 @@ from vanda_py.features.protocol import CompiledFeature, Feature, Hadamard, Site
 from vanda_py.formats.alto_corpus import Instance, format_alto_corpus, read_alto_corpus, write_alto_corpus
 from vanda_py.formats.arpa import read_arpa
 from vanda_py.formats.arpa_writer import write_arpa
-from vanda_py.formats.corpus import format_links, pair_up, read_bitext, read_links, read_parallel, write_links
+from vanda_py.formats.corpus import (
+    PackedLinks,
+    format_links,
+    pair_up,
+    read_bitext,
+    read_links,
+    read_parallel,
+    write_links,
+)
 from vanda_py.formats.graphs import to_dot, to_networkx
 from vanda_py.formats.hypotheses import format_json, format_k_best
 from vanda_py.formats.irtg import parse_automaton, parse_irtg, read_automaton, read_irtg
@@ -71,7 +80,7 @@ from vanda_py.search.sampling import sample
 from vanda_py.text.processing import TextProcessing
 from vanda_py.text.rare_words import RareWords
 from vanda_py.text.tokenizer import Tokenizer
-from vanda_py.training.align import align
+from vanda_py.training.align import align, align_packed
 from vanda_py.training.checkpoints import discard_checkpoints
 from vanda_py.training.em import Round, count_rules, em
 from vanda_py.training.extract import extract
@@ -85,8 +94,10 @@ from vanda_py.training.word_classes import cluster_words, estimate_class_lm
 __all__ = [
     "WILDCARD",
     "Algebra",
+    "Application",
     "BinarizingTreeAlgebra",
     "BinarizingTreeWithAritiesAlgebra",
+    "Cluster",
     "CompiledFeature",
     "ContextLexicon",
     "CycleError",
@@ -108,6 +119,8 @@ __all__ = [
     "Model",
     "NgramModel",
     "NoDerivationError",
+    "PackedLinks",
+    "PerProcess",
     "RareWords",
     "Recipe",
     "Rescorer",
@@ -134,6 +147,7 @@ __all__ = [
     "WideStringAlgebra",
     "WordCount",
     "align",
+    "align_packed",
     "all_derivations",
     "as_automaton",
     "binarize",
