@@ -38,13 +38,13 @@ class Cluster(Workers):
 
     def __init__(self, address: str, scratch: str | PathLike[str] = ".") -> None:
         try:
-            import distributed
+            import distributed.comm
         except ImportError:
             raise VandaError("a cluster needs Dask; install vanda-py with the extra [cluster]") from None
-        if not address:
-            raise VandaError("the scheduler's address is empty")
         self.address, self.scratch = address, Path(scratch).resolve()
         try:
+            # A client that meets a malformed address hangs when it is closed.
+            distributed.comm.get_address_host_port(address)
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise VandaError(f"cannot reach a Dask scheduler at {address}: {error}") from None
@@ -68,11 +68,16 @@ class Cluster(Workers):
         return int(count)
 
     def map(
-        self, function: Callable[[Item], Result], items: Iterable[Item], ahead: int, most: int | None = None
+        self,
+        function: Callable[[Item], Result],
+        items: Iterable[Item],
+        ahead: int,
+        most: int | None = None,
+        scratch: Path | None = None,
     ) -> Iterator[Result]:
         """Do the work of `map_in_order`, with up to `ahead` items in a task and `most` tasks under way."""
         tasks = max(2 * self.thread_count(), _FEWEST_TASKS)
-        with Folder(self.scratch) as folder:
+        with Folder(scratch or self.scratch) as folder:
             run = functools.partial(self._run, _Parcel.of(function, folder))
             for outcome in map_in_order(run, _batches(items, ahead), min(tasks, most or tasks), ahead=1):
                 yield from outcome.results

@@ -34,9 +34,14 @@ class Workers(ABC):
 
     @abstractmethod
     def map(
-        self, function: Callable[[Item], Result], items: Iterable[Item], ahead: int, most: int | None = None
+        self,
+        function: Callable[[Item], Result],
+        items: Iterable[Item],
+        ahead: int,
+        most: int | None = None,
+        scratch: Path | None = None,
     ) -> Iterator[Result]:
-        """Do the work of `map_in_order`, with at most `most` tasks under way."""
+        """Do the work of `map_in_order`, with at most `most` tasks under way, and perhaps another folder."""
 
 
 Jobs = int | Workers | None

@@ -112,9 +112,10 @@ def train(
             corpus = corpus.tokenized(tokenize, stages, workspace.cluster or 1)
         if recipe.rare_words:
             corpus = corpus.with_split_compounds()
-        model = _untuned(corpus, recipe, stages, jobs=jobs, memory=memory, scratch=scratch or stages.folder)
+        scratch = scratch or stages.folder
+        model = _untuned(corpus, recipe, stages, jobs=jobs, memory=memory, scratch=scratch)
         del corpus
-        weights = stages.data("tuning", lambda: tune(model, *dev, rounds=recipe.rounds, jobs=jobs))
+        weights = stages.data("tuning", lambda: tune(model, *dev, rounds=recipe.rounds, jobs=jobs, scratch=scratch))
     return replace(model, grammar=model.grammar.with_weights(weights), weights=weights)
 
 

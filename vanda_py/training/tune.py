@@ -18,6 +18,7 @@ from vanda_py.core.parallel import Jobs, PerProcess, Workers, map_in_order
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.core.weights import weight_of
 from vanda_py.decoder import Decoder
+from vanda_py.formats.text import PathLike
 from vanda_py.model import Model, load_model
 from vanda_py.products.input import input_product
 from vanda_py.search.ngram_overlap import BLEU_ORDER, bleu_statistics
@@ -68,12 +69,14 @@ def tune(
     k: int = 100,
     jobs: Jobs = None,
     contexts: Sequence[Any] | None = None,
+    scratch: PathLike | None = None,
 ) -> dict[str, float]:
     """Return the weights with the best BLEU on the sources, starting from the model's own.
 
     Each further argument is one reference for every source. Each round decodes `k` distinct
     outputs, adds them to those of earlier rounds, and maximises their expected BLEU. `contexts`
-    holds what the features and rescorers get with each source, such as its image.
+    holds what the features and rescorers get with each source, such as its image. A cluster's
+    workers get the model through a temporary directory in `scratch`.
     """
     check_references(sources, references)
     if not references or not sources:
@@ -86,7 +89,7 @@ def tune(
     ]
     small, inputs = _restricted(model, sources, None if isinstance(jobs, Workers) else jobs)
     lines = list(zip(inputs, contexts, wanted, strict=True))
-    with Workspace(jobs) as workspace:
+    with Workspace(jobs, scratch=scratch) as workspace:
         if workspace.cluster:
             small.save(workspace.path)
         stored = workspace.path if workspace.cluster else small

@@ -39,7 +39,7 @@ class Workspace(Folder):
             # One more result waits while the caller works on it.
             most = max(1, int(self.require(each, "one shard of the corpus") // each) - 1)
         if self.cluster:
-            return self.cluster.map(function, shards, 1, most)
+            return self.cluster.map(function, shards, 1, most, self.path)
         return map_in_order(function, shards, min(self.threads, most or self.threads), ahead=1)
 
     def shard_count(self, size: int, largest: int) -> int:
