@@ -145,3 +145,37 @@ def test_explain(root):
         "-1.666   2.303  -3.836  LanguageModel",
         "                -5.551  total",
     ]
+
+
+TAG = """
+interpretation string: tag-string
+interpretation tree: tag-tree
+S! -> base(A)
+  [string] *WRAP21*(?1, e)
+  [tree] @(?1, S(e))
+A -> wrap(A)
+  [string] *CONC12*(a, *CONC21*(*WRAP22*(?1, *CONC12*(b, *CONC21*(*EE*, c))), d))
+  [tree] S(a, @(?1, S(b, *, c)), d)
+A -> stop
+  [string] *EE*
+  [tree] *
+"""
+
+
+@pytest.mark.parametrize("width", [2000, 1])
+def test_the_words_of_a_tag_are_aligned_and_drawn_in_their_order(width):
+    words = ["a", "a", "b", "b", "e", "c", "c", "d", "d"]
+    best = vp.Decoder(vp.parse_irtg(TAG)).decode(" ".join(words))
+    owners = [1, 2, 2, 1, 0, 1, 2, 2, 1]
+    for on in ("string", "tree"):
+        assert [node for node, _ in best.word_origins(on)] == owners
+    assert best.alignment() == [(i, j) for i in range(9) for j in range(9) if owners[i] == owners[j]]
+    images = vp.drawing.panels(best, width=width).images
+    assert texts(images, "target", "symbol") == ["S"] * 5
+    assert_apart(boxes(shapes(images, "word") + shapes(images, "state") + shapes(images, "symbol")))
+    for side in ("source", "target"):
+        drawn = shapes(images, side, "word")
+        centres = [(y + height / 2, x + across / 2) for x, y, across, height in boxes(drawn)]
+        in_order = [each for _, each in sorted(zip(centres, drawn, strict=True), key=lambda pair: pair[0])]
+        assert ["".join(each.itertext()) for each in in_order] == words
+        assert [int(each.get("data-node")) for each in in_order] == owners

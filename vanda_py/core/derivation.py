@@ -13,7 +13,7 @@ from vanda_py.core.display import Displayed
 from vanda_py.core.forest import STEP, Forest
 from vanda_py.core.grammar import Rule
 from vanda_py.core.readout import Origin
-from vanda_py.core.terms import Term, fold
+from vanda_py.core.terms import Image, Term, Variable, fold, rewrite
 from vanda_py.core.vocabulary import ANY_WORD
 
 Value = TypeVar("Value")
@@ -157,19 +157,47 @@ class Derivation(Displayed):
         return sorted(links)
 
     def _positions(self, on: str) -> list[dict[int, list[int]]]:
-        """For each node, where each word of its image ends up in the yield of the whole."""
-        yields, children = self.origin.grammar.original.interpretation(on).yields, self._children
+        """For each node, where each word of its image ends up in the whole."""
         positions: list[dict[int, list[int]]] = [{} for _ in self._nodes]
-        pending, length = [(0, NONE)], 0
+        for position, (index, place) in enumerate(self.word_origins(on)):
+            positions[index].setdefault(place, []).append(position)
+        return positions
+
+    def word_origins(self, on: str) -> list[tuple[int, int]]:
+        """Return, for each word of the value, its node and its place in the yield of that node's image."""
+        interpretation = self.origin.grammar.original.interpretation(on)
+        if not interpretation.algebra.keeps_order:
+            return self._traced_words(on)
+        origins, pending = [], [(0, NONE)]
         while pending:
             index, place = pending.pop()
             if place != NONE:
-                positions[index].setdefault(place, []).append(length)
-                length += 1
+                origins.append((index, place))
                 continue
-            image = list(enumerate(yields.row(self._nodes[index].rule)))
-            pending += [(children[index][~s], NONE) if s < 0 else (index, at) for at, s in reversed(image)]
-        return positions
+            image, children = list(enumerate(interpretation.yields.row(self._nodes[index].rule))), self._children[index]
+            pending += [(children[~s], NONE) if s < 0 else (index, at) for at, s in reversed(image)]
+        return origins
+
+    def _traced_words(self, on: str) -> list[tuple[int, int]]:
+        """Evaluate with each word replaced by its origin, and see where the algebra puts it."""
+        interpretation = self.origin.grammar.original.interpretation(on)
+        algebra = interpretation.algebra
+
+        def evaluate(index: int, children: list[Any]) -> Any:
+            rule = self._nodes[index].rule
+            places = [at for at, symbol in enumerate(interpretation.yields.row(rule)) if symbol >= 0]
+
+            # Leaves come from right to left.
+            def apply(node: Image, arguments: list[Any]) -> Any:
+                if isinstance(node, Variable):
+                    return children[node.child]
+                marks = [] if arguments else [f"{index}:{places.pop()}" for _ in algebra.words(node.label)]
+                return algebra.evaluate(" ".join(reversed(marks)) or node.label, arguments)
+
+            return rewrite(interpretation.image(rule, len(children)), apply)
+
+        value = fold(range(len(self._nodes)), lambda index: self._nodes[index].rank, evaluate)
+        return [(int(index), int(place)) for index, place in (mark.split(":") for mark in algebra.words_of(value))]
 
     def __repr__(self) -> str:
         return f"<Derivation {str(self.value())!r}, score {self.score:.6g}>"

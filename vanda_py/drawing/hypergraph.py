@@ -12,6 +12,7 @@ from vanda_py.core.errors import LimitError, NoDerivationError
 from vanda_py.core.forest import GOAL_RULE, Forest
 from vanda_py.drawing import svg
 from vanda_py.drawing.notation import number, rule_pieces
+from vanda_py.products.forest_grammar import node_names
 
 MOST_EDGES = 150
 _LEVEL, _GAP, _LABELS = 50, 34, 3
@@ -37,8 +38,9 @@ class _Box:
 
 
 def _boxes(forest: Forest) -> list[_Box]:
-    grammar, graph, states = forest.grammar, forest.graph, forest.grammar.states.names
-    nodes = [_Box("goal", svg.NEUTRAL, True) for _ in range(forest.node_count)]
+    grammar, graph = forest.grammar, forest.graph
+    names = node_names(forest, "{} {}-{}".format if forest.input.words else None)
+    nodes = [_Box(name, svg.NEUTRAL, True) for name in names]
     edges, placed = [], set()
     for edge in graph.edges:
         head, match = nodes[edge["head"]], forest.matches[edge["match"]]
@@ -46,7 +48,6 @@ def _boxes(forest: Forest) -> list[_Box]:
         rules = forest.rule_list.rules[edge["first_rule"] :][: edge["size"]].tolist()
         box = _Box("final", svg.NEUTRAL, False, above=[head], below=tails, place=(match["start"] + match["stop"]) / 2)
         if rules[0] != GOAL_RULE:
-            head.label = f"{states[grammar.heads[rules[0]]]} {match['start']}-{match['stop']}"
             head.colour = svg.COLOURS[grammar.heads[rules[0]] % len(svg.COLOURS)]
             more = [f"+{len(rules) - _LABELS}"] * (len(rules) > _LABELS)
             box.label = ", ".join([*map(grammar.label, rules[:_LABELS]), *more])
