@@ -1,0 +1,88 @@
+"""Runs the workbench in a process of its own: a compiled kernel cannot be interrupted, but a process can be ended."""
+
+from __future__ import annotations
+
+import contextlib
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import click
+
+from vanda_cli.console import plain_messages, progress
+from vanda_cli.studio.messages import Json, Launch, Refusal
+
+SECONDS = 30.0
+"""How long one answer may take, beyond the time to load the model again."""
+
+
+def _work(connection: Connection, launch: Launch, folder: Path) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends this process.
+    threading.Thread(target=_end_with_server, daemon=True).start()
+    from vanda_cli.studio.workbench import Workbench
+
+    with contextlib.suppress(click.exceptions.Exit, EOFError):
+        with plain_messages(), progress("Loading the model"):
+            workbench = Workbench(launch, folder)
+        connection.send(workbench.load_seconds)
+        while True:
+            connection.send(workbench.answer(*connection.recv()))
+
+
+def _end_with_server() -> None:
+    server = multiprocessing.parent_process()
+    assert server
+    server.join()
+    os._exit(1)
+
+
+class Worker:
+    """Answers one request at a time. `folder` is for the page's uploads."""
+
+    def __init__(self, launch: Launch, folder: Path, seconds: float = SECONDS) -> None:
+        self._arguments, self._seconds, self._lock = (launch, folder), seconds, threading.Lock()
+        self._start()
+
+    def _start(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._connection, theirs = context.Pipe()
+        self._process = context.Process(target=_work, args=(theirs, *self._arguments), daemon=True)
+        with theirs:
+            self._process.start()
+        try:
+            self._patience = self._seconds + 2 * self._connection.recv()
+        except EOFError:
+            self.close()
+            raise Refusal("the model could not be loaded; the terminal says why") from None
+
+    def ask(self, action: str, request: Any) -> Json:
+        """Return what a method of the workbench answers, or raise a `Refusal`."""
+        with self._lock:
+            if not self._process.is_alive():
+                self._start()
+            started = time.monotonic()
+            try:
+                self._connection.send((action, request))
+                answer: Json | Refusal | None = (
+                    self._connection.recv() if self._connection.poll(self._patience) else None
+                )
+            except (EOFError, OSError):
+                self.close()
+                raise Refusal("the decoder stopped, perhaps for lack of memory") from None
+            if answer is None:
+                self.close()
+                seconds = time.monotonic() - started
+                raise Refusal(f"stopped after {seconds:.0f} seconds; try a shorter sentence or more pruning")
+        if isinstance(answer, Refusal):
+            raise answer
+        return answer
+
+    def close(self) -> None:
+        """End the process. The next request starts another."""
+        self._process.kill()
+        self._process.join()
