@@ -1,0 +1,89 @@
+"""From a trained model and its corpus to a model with a scorer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from vanda_py.algebras.strings import StringAlgebra
+from vanda_py.core.errors import VandaError, progress, warn
+from vanda_py.formats.text import PathLike
+from vanda_py.model import Model
+from vanda_py.text.tokenizer import Tokenizer
+from vanda_py.training.tune import check_references, tune
+from vanda_py.visual.corpus import Corpus, checked_images
+from vanda_py.visual.fitting import Development, fit, stored_regions
+from vanda_py.visual.hardware import threads
+from vanda_py.visual.images import Image
+from vanda_py.visual.recipe import NMT, Recipe
+from vanda_py.visual.regions import Regions
+from vanda_py.visual.scorer import AGREEMENT, NEURAL_MODEL, VisualScorer
+from vanda_py.visual.support import ImageSupport, train_support
+
+_STARTING_WEIGHTS = {NEURAL_MODEL: 10.0, AGREEMENT: 1.0, ImageSupport.name: 5.0}
+
+
+def _tokenized(lines: Sequence[str], tokenizer: Tokenizer | None) -> Sequence[str]:
+    return [" ".join(tokenizer.split(line)) for line in lines] if tokenizer else lines
+
+
+def train_scorer(
+    model: Model,
+    corpus: Corpus,
+    dev_sources: Sequence[str],
+    *dev_references: Sequence[str],
+    dev_images: Sequence[Image | None] | None = None,
+    recipe: Recipe | None = None,
+    regions: Regions | None = None,
+    jobs: int | None = None,
+    checkpoints: PathLike | None = None,
+) -> Model:
+    """Return the model with a new scorer, and with all weights tuned again.
+
+    Text is raw if the model tokenises. With a `checkpoints` directory, a repeated call goes on
+    after the last finished epoch.
+    """
+    sides = list(model.grammar.interpretations.items())[:2]
+    if [name for name, each in sides if isinstance(each.algebra, StringAlgebra)] != [model.source, model.target]:
+        raise VandaError("a scorer needs a model that translates from its first string interpretation to its second")
+    check_references(dev_sources, dev_references)
+    if not dev_references or not dev_sources:
+        raise VandaError("a scorer needs a development set, with at least one reference for each sentence")
+    from_raw, to_raw = model.text.source_tokenizer, model.text.target_tokenizer
+    if corpus.alignments is not None and (from_raw or to_raw):
+        raise VandaError("ready-made alignments count tokens, so they need a model for tokenised text")
+    recipe, regions = recipe or Recipe(), regions or Regions()
+    system = corpus.system(recipe.system)
+    dev_images = checked_images(None if system == NMT else dev_images, dev_sources)
+    if system != NMT and all(image is None for image in dev_images):
+        warn(f"the development set has no images, so the weight of {ImageSupport.name} cannot be tuned")
+
+    corpus = replace(corpus, sources=_tokenized(corpus.sources, from_raw), targets=_tokenized(corpus.targets, to_raw))
+    pairs = corpus.pairs(system, jobs)
+    stored = stored_regions([*(pair.image for pair in pairs), *dev_images], regions, jobs)
+    pairs = [pair._replace(image=image) for pair, image in zip(pairs, stored, strict=False)]
+    references = [_tokenized(lines, to_raw) for lines in dev_references]
+    dev = Development(_tokenized(dev_sources, from_raw), references, stored[len(pairs) :])
+    with threads(jobs):
+        translator, support = fit(pairs, dev, system, recipe, regions, checkpoints), None
+        if system != NMT:
+            progress.info("learning which words the regions support ...")
+            support = train_support(pairs, translator, recipe.seed)
+
+    scorer = VisualScorer(translator, support, recipe.list_size)
+    names = [*(feature.name for feature in scorer.features()), *scorer.rescorers()[0].names]
+    weights = {name: weight for name, weight in model.weights.items() if name not in _STARTING_WEIGHTS}
+    weights |= {name: _STARTING_WEIGHTS[name] for name in names}
+    start = replace(model, scorer=replace(scorer, memory={}), weights=weights)
+    weights = tune(
+        start, dev_sources, *dev_references, rounds=recipe.rounds, k=recipe.list_size, jobs=jobs, contexts=dev.images
+    )
+    return replace(model, grammar=model.grammar.with_weights(weights), weights=weights, scorer=scorer)
+
+
+def translate_alone(model: Model, lines: Sequence[str], images: Sequence[Image | None] | None = None) -> list[str]:
+    """Translate with the network of a model's scorer, without the grammar. Text is raw if the model tokenises."""
+    if not isinstance(model.scorer, VisualScorer):
+        raise VandaError("the model has no scorer; add one with train-scorer")
+    outputs = model.scorer.translator.translate(_tokenized(lines, model.text.source_tokenizer), images)
+    return list(map(model.text.finish, outputs))
