@@ -85,7 +85,7 @@ def _colours(outputs: Sequence[str], lines: Sequence[Line]) -> Array:
 
 def _pointing(outputs: Outputs, part: str, lines: list[Line], entities: visual.Entities) -> Rows:
     """A word with a gold box is a hit if the middle of the cell that it attends to most lies in one of its boxes."""
-    gold = [line.image and entities.boxes(line.image, vp.tokenize(line.original)) for line in lines]
+    gold = [entities.boxes(line.image, vp.tokenize(line.original)) if line.image else None for line in lines]
 
     def is_hit(cell: int, boxes: list[visual.Box]) -> bool:
         x, y = visual.cell_centre(cell)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import math
 import time
@@ -55,14 +54,11 @@ class _Example(NamedTuple):
 
 
 def stored_regions(images: Sequence[Image | None], regions: Regions, jobs: int | None) -> list[Image | None]:
-    """Put the file of its regions in the place of each photograph, so that a bad one is found before training."""
+    """Put the file of its regions in the place of each photograph."""
 
     def store(image: Image | None) -> Image | None:
         with threads(1):
-            stored = image if image is None or isinstance(image, np.ndarray) else regions.file(image)
-            if stored is not None:
-                regions(stored)
-            return stored
+            return image if image is None or isinstance(image, np.ndarray) else regions.file(image)
 
     done, reported = [], time.perf_counter()
     for stored in map_in_order(store, images, jobs):
@@ -98,24 +94,25 @@ def fit(
     if first is not None:
         shape = replace(shape, image_layers=recipe.image_layers, channels=regions(first).shape[1])
     translator = untrained(shape, system)
-    for image in (*(pair.image for pair in pairs), *dev.images):
-        translator.grids([image])
+    images = [*(pair.image for pair in pairs), *dev.images]
+    for image in images:
+        translator.grids([image])  # Refuses bad regions now, and not after the epochs on text.
 
     common = recipe.text_epochs, recipe.batch, recipe.learning_rate, recipe.weight_decay, recipe.dropout, recipe.seed
-    text_inputs = [pair[:2] for pair in pairs], sizes, recipe.pieces, common
-    _Stage("text", text, examples, recipe, recipe.text_epochs, None).run(Checkpoints(checkpoints, text_inputs).folder)
+    texts = [[" ".join(pair.source) for pair in pairs], [" ".join(pair.target) for pair in pairs]]
+    folder = Checkpoints(checkpoints, (sizes, recipe.pieces, common), texts).folder
+    _Stage("text", text, examples, recipe, recipe.text_epochs, None).run(folder)
     translator.network.load_state_dict(text.network.state_dict(), strict=False)
 
     def bleu() -> float:
         return score(translator.translate(dev.sources, dev.images), *dev.references, metrics=["bleu"])[0].score
 
     examples = [_supervised(example, pair, system) for example, pair in zip(examples, pairs, strict=True)]
-    images = hashlib.sha256()
-    for image in (*(pair.image for pair in pairs), *dev.images) if checkpoints else ():
-        images.update(b"-" if image is None else digest_of(image).encode())
     settings = asdict(replace(recipe, system=system, list_size=1, rounds=0))
-    inputs = *text_inputs, settings, [(pair.links, pair.boxes) for pair in pairs], dev[:2], images.hexdigest()
-    _Stage(system, translator, examples, recipe, recipe.epochs, bleu).run(Checkpoints(checkpoints, inputs).folder)
+    annotations = (repr((pair.links, pair.boxes)) for pair in pairs)
+    contents = ("" if image is None else digest_of(image) for image in images)
+    folder = Checkpoints(checkpoints, settings, [*texts, annotations, contents, dev.sources, *dev.references]).folder
+    _Stage(system, translator, examples, recipe, recipe.epochs, bleu).run(folder)
     return translator
 
 
