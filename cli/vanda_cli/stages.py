@@ -20,6 +20,7 @@ from vanda_cli.corpus_options import (
     read_corpus,
 )
 from vanda_cli.options import POSITIVE, input_format_option, load_model, model_options
+from vanda_cli.resources import interruptible, resource_options, scheduler_option, scratch_option, workers
 
 OUTPUT = click.Path(dir_okay=False)
 SYMMETRIZATIONS = ("posterior", "grow-diag-final-and", "intersection", "union", "forward", "reverse")
@@ -28,10 +29,20 @@ SYMMETRIZATIONS = ("posterior", "grow-diag-final-and", "intersection", "union", 
 @click.command()
 @corpus_options
 @click.option("--symmetrize", type=click.Choice(SYMMETRIZATIONS), default="posterior", show_default=True)
-@jobs_option
+@resource_options
 @click.option("-o", "--output", type=OUTPUT, help="[default: standard output]")
 @force_option
-def align(symmetrize: str, jobs: int | None, output: str | None, force: bool, **corpus: Any) -> None:
+@interruptible
+def align(
+    symmetrize: str,
+    jobs: int | None,
+    scheduler: str | None,
+    memory: int | None,
+    scratch: str | None,
+    output: str | None,
+    force: bool,
+    **corpus: Any,
+) -> None:
     """Align the words of parallel text.
 
     Writes one line of 'source-target' positions for each pair.
@@ -40,12 +51,14 @@ def align(symmetrize: str, jobs: int | None, output: str | None, force: bool, **
     with plain_messages():
         import vanda_py as vp
 
-        with progress("Aligning"):
-            alignments = vp.align(*read_corpus(**corpus), symmetrize=symmetrize, jobs=jobs)
+        pairs = read_corpus(**corpus)
+        with workers(jobs, scheduler, scratch) as threads, progress("Aligning"):
+            alignments = vp.align_packed(*pairs, symmetrize=symmetrize, jobs=threads, memory=memory, scratch=scratch)
         if output:
             vp.write_links(alignments, output)
         else:
-            click.echo("".join(vp.format_links(links) + "\n" for links in alignments), nl=False)
+            sys.stdout.writelines(line + "\n" for line in alignments.lines())
+            sys.stdout.flush()
 
 
 @click.command()
@@ -53,14 +66,18 @@ def align(symmetrize: str, jobs: int | None, output: str | None, force: bool, **
 @click.option("--alignments", type=FILE, required=True, help="Links in the Pharaoh format.")
 @max_rules_option
 @click.option("--write-weights", type=OUTPUT, help="Also write untuned weights for the rules' features.")
-@jobs_option
+@resource_options
 @click.option("-o", "--output", type=OUTPUT, required=True, help="A table in cdec's format or, if so named, an .irtg.")
 @force_option
+@interruptible
 def extract(
     alignments: str,
     max_rules: int,
     write_weights: str | None,
     jobs: int | None,
+    scheduler: str | None,
+    memory: int | None,
+    scratch: str | None,
     output: str,
     force: bool,
     **corpus: Any,
@@ -72,10 +89,17 @@ def extract(
         import vanda_py as vp
 
         sources, targets = read_corpus(**corpus)
-        links = vp.read_links(alignments, sources, targets)
-        with progress("Extracting rules") as show:
+        links = vp.PackedLinks.read(alignments, sources, targets)
+        with workers(jobs, scheduler, scratch) as threads, progress("Extracting rules") as show:
             grammar = vp.extract(
-                sources, targets, links, max_rules=max_rules or None, pass_through=not vp.is_irtg(output), jobs=jobs
+                sources,
+                targets,
+                links,
+                max_rules=max_rules or None,
+                pass_through=not vp.is_irtg(output),
+                jobs=threads,
+                memory=memory,
+                scratch=scratch,
             )
             show(f"Writing {len(grammar):,} rules")
             (vp.write_irtg if vp.is_irtg(output) else vp.write_rule_table)(grammar, output)
@@ -88,15 +112,27 @@ def extract(
 @click.option(
     "--order", type=POSITIVE, default=4, show_default=True, metavar="N", help="Length of the longest n-grams."
 )
+@resource_options
 @click.option("-o", "--output", type=OUTPUT, required=True, help="The ARPA file to write.")
 @force_option
-def lm(texts: tuple[str, ...], order: int, output: str, force: bool) -> None:
+@interruptible
+def lm(
+    texts: tuple[str, ...],
+    order: int,
+    jobs: int | None,
+    scheduler: str | None,
+    memory: int | None,
+    scratch: str | None,
+    output: str,
+    force: bool,
+) -> None:
     """Estimate a modified Kneser-Ney language model."""
     check_output(output, force)
-    with plain_messages(), progress("Estimating"):
+    with plain_messages(), workers(jobs, scheduler, scratch) as threads, progress("Estimating"):
         import vanda_py as vp
 
-        vp.write_arpa(vp.estimate_lm([line for path in texts for line in vp.read_lines(path)], order), output)
+        lines = [line for path in texts for line in vp.read_lines(path)]
+        vp.write_arpa(vp.estimate_lm(lines, order, jobs=threads, memory=memory, scratch=scratch), output)
 
 
 @click.command()
@@ -110,8 +146,11 @@ def lm(texts: tuple[str, ...], order: int, output: str, force: bool) -> None:
     "--kbest", type=POSITIVE, default=100, show_default=True, metavar="K", help="Outputs for each line and round."
 )
 @jobs_option
+@scheduler_option
+@scratch_option
 @click.option("-o", "--output", type=OUTPUT, required=True, help="The weights file to write.")
 @force_option
+@interruptible
 def tune(
     dev_source: str,
     dev_target: tuple[str, ...],
@@ -120,6 +159,8 @@ def tune(
     rounds: int,
     kbest: int,
     jobs: int | None,
+    scheduler: str | None,
+    scratch: str | None,
     output: str,
     force: bool,
     **options: Any,
@@ -145,7 +186,8 @@ def tune(
             from vanda_py.visual import read_image_list
 
             images = read_image_list(dev_images)
-        weights = vp.tune(model, sources, *references, rounds=rounds, k=kbest, jobs=jobs, contexts=images)
+        with workers(jobs, scheduler, scratch) as threads:
+            weights = vp.tune(model, sources, *references, rounds=rounds, k=kbest, jobs=threads, contexts=images)
         vp.write_weights(weights, output)
 
 
@@ -164,6 +206,7 @@ def tune(
     help="For BLEU; use 13a for raw text.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
+@interruptible
 def score(
     references: tuple[str, ...],
     system: str | None,

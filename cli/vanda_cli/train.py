@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 from vanda_cli.console import plain_messages
-from vanda_cli.corpus_options import FILE, corpus_options, force_option, jobs_option, max_rules_option, read_corpus
+from vanda_cli.corpus_options import FILE, corpus_options, force_option, max_rules_option, read_corpus
 from vanda_cli.options import POSITIVE
+from vanda_cli.resources import interruptible, resource_options, workers
 
 
 @click.command()
@@ -40,9 +41,10 @@ from vanda_cli.options import POSITIVE
     metavar="N",
     help="For the word classes and the held-out slice.",
 )
-@jobs_option
+@resource_options
 @click.option("-o", "--output", required=True, metavar="DIR", help="The model directory to write.")
 @force_option
+@interruptible
 def train(
     source: str | None,
     target: str | None,
@@ -54,6 +56,9 @@ def train(
     tokenize: tuple[str, str] | None,
     max_rules: int,
     jobs: int | None,
+    scheduler: str | None,
+    memory: int | None,
+    scratch: str | None,
     output: str,
     force: bool,
     **settings: Any,
@@ -65,26 +70,29 @@ def train(
     """
     if bool(dev_source) != bool(dev_target):
         raise click.UsageError("Give both --dev-source and --dev-target, or neither.")
+    checkpoints = f"{Path(output).resolve()}.training"
     with plain_messages():
         import vanda_py as vp
 
         vp.check_destination(output, force)
         sources, targets = read_corpus(source, target, corpus)
         dev_sources, *references = vp.read_parallel(dev_source, *dev_target) if dev_source else (None,)
-        checkpoints = f"{Path(output).resolve()}.training"
-        model = vp.train(
-            sources,
-            targets,
-            dev_sources,
-            *references,
-            monolingual=[line for path in monolingual for line in vp.read_lines(path)],
-            alignments=vp.read_links(alignments, sources, targets) if alignments else None,
-            tokenize=tokenize,
-            recipe=vp.Recipe(
-                max_rules=max_rules or None, **{name: value for name, value in settings.items() if value is not None}
-            ),
-            jobs=jobs,
-            checkpoints=checkpoints,
-        )
+        given = {name: value for name, value in settings.items() if value is not None}
+        with workers(jobs, scheduler, scratch) as threads:
+            model = vp.train(
+                sources,
+                targets,
+                dev_sources,
+                *references,
+                monolingual=[line for path in monolingual for line in vp.read_lines(path)],
+                alignments=vp.PackedLinks.read(alignments, sources, targets) if alignments else None,
+                tokenize=tokenize,
+                recipe=vp.Recipe(max_rules=max_rules or None, **given),
+                jobs=threads,
+                checkpoints=checkpoints,
+                memory=memory,
+                scratch=scratch,
+            )
+        del sources, targets
         model.save(output, overwrite=force)
         vp.discard_checkpoints(checkpoints)

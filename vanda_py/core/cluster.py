@@ -38,13 +38,13 @@ class Cluster(Workers):
 
     def __init__(self, address: str, scratch: str | PathLike[str] = ".") -> None:
         try:
-            import distributed.comm
+            import distributed.comm.addressing
         except ImportError:
             raise VandaError("a cluster needs Dask; install vanda-py with the extra [cluster]") from None
         self.address, self.scratch = address, Path(scratch).resolve()
         try:
             # A client that meets a malformed address hangs when it is closed.
-            distributed.comm.get_address_host_port(address)
+            distributed.comm.addressing.get_address_host_port(address)
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise VandaError(f"cannot reach a Dask scheduler at {address}: {error}") from None
