@@ -67,9 +67,10 @@ class Workbench:
         judge(run, "I saw her duck", 1000)
         model = self._original.model
         words = self._examples or model.grammar.interpretation(model.source).words.names[1:2]
-        with contextlib.suppress(vp.VandaError):
+        with contextlib.suppress(vp.VandaError, Refusal):
             photograph = self.upload(_ONE_PIXEL)["photograph"] if model.scorer else None
-            self._run(Settings(sentence=" ".join(words[:1]), pop_limit=10, max_span=10, photograph=photograph))
+            settings = Settings(sentence=" ".join(words[:1]), pop_limit=10, max_span=10, photograph=photograph)
+            self.translate(Question(settings=settings))
 
     def answer(self, action: str, request: Any) -> Json | Refusal:
         """Call one of the methods below."""

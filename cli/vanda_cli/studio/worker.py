@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import multiprocessing
 import os
 import signal
@@ -29,6 +30,7 @@ def _work(connection: Connection, launch: Launch, folder: Path) -> None:
     with contextlib.suppress(click.exceptions.Exit, EOFError):
         with plain_messages(), progress("Loading the model"):
             workbench = Workbench(launch, folder)
+        gc.freeze()
         connection.send(workbench.load_seconds)
         while True:
             connection.send(workbench.answer(*connection.recv()))

@@ -6,7 +6,7 @@ import { change, on, session, switchFeatures } from "./session.js";
 const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 const power = (digits) => digits.replace(/e\+(\d+)/, (_, exponent) => `·10${exponent.replace(/\d/g, (d) => SUPERSCRIPTS[d])}`);
 
-const grammar = ({ rules, rank }) => `${counted(rules, "rule")}\nup to ${rank} ${rank === 1 ? "child" : "children"}`;
+const grammar = ({ rules, rank }) => `${counted(rules, "rule")}\nmax. rank ${rank}`;
 const forest = ({ nodes, edges, derivations }) =>
   `${counted(nodes, "node")}, ${counted(edges, "edge")}` +
   (derivations === null ? "" : `,\n${counted(/^\d+$/.test(derivations) ? Number(derivations) : power(derivations), "derivation")}`);

@@ -6,10 +6,11 @@ import { figure } from "./figure.js";
 import { newest, on, question, session } from "./session.js";
 
 let wanted = "";
+let sentence = "";
 
 const judge = newest(
   "judge",
-  () => (wanted && session.result ? question({ wanted }) : null),
+  () => (wanted && session.result && sentence === session.settings.sentence ? question({ wanted }) : null),
   (answer) => {
     $("#verdict").replaceChildren();
     $("#evidence").replaceChildren();
@@ -28,6 +29,7 @@ const judge = newest(
 $("#wanted-form").addEventListener("submit", (event) => {
   event.preventDefault();
   wanted = $("#wanted-text").value.trim();
+  sentence = session.settings.sentence;
   judge();
 });
 
