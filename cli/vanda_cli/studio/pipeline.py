@@ -29,9 +29,10 @@ class Clock(dict[str, float]):
 
 class _Timed(vp.Rescorer):
     def __init__(self, rescorer: vp.Rescorer, clock: Clock) -> None:
-        self.names, self._rescorer, self._clock = rescorer.names, rescorer, clock
+        self.names, self._rescorer, self._clock, self.outputs = rescorer.names, rescorer, clock, 0
 
     def values(self, derivations: Sequence[vp.Derivation], on: str, context: Any) -> Any:
+        self.outputs = len(derivations)
         with self._clock.timing("rescoring"):
             return self._rescorer.values(derivations, on, context)
 
@@ -64,8 +65,8 @@ class Run:
         with clock.timing("output"):
             self.scored = self.score(self.parsed, settings.pop_limit)
         self.derivations: list[vp.Derivation] = []
+        self._rescorers = decoder.rescorers = tuple(_Timed(each, clock) for each in decoder.rescorers)
         if self.scored:
-            decoder.rescorers = tuple(_Timed(each, clock) for each in decoder.rescorers)
             with clock.timing("search"):
                 self.derivations = decoder.search(self.scored, settings.k, unique=settings.unique, context=self.context)
             clock["search"] -= clock.get("rescoring", 0.0)
@@ -95,13 +96,13 @@ class Run:
 
     def sizes(self) -> Json:
         """Return the size of what each component made."""
-        grammar, rescorers = self.decoder.grammar, self.decoder.rescorers
+        grammar = self.decoder.grammar
         return {
             "grammar": _grammar_size(grammar.original),
             "binarization": _grammar_size(grammar),
             "input": _forest_size(self.parsed),
             "output": _forest_size(self.scored),
-            "rescoring": {"outputs": max(self.settings.k, self.decoder.list_size) if rescorers else 0},
+            "rescoring": {"outputs": self._rescorers[0].outputs if self._rescorers else None},
             "search": {"derivations": len(self.derivations)},
         }
 

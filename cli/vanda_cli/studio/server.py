@@ -103,6 +103,7 @@ def serve(launch: Launch, port: int, *, browser: bool) -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that the uploads are removed.
     with listener, tempfile.TemporaryDirectory(prefix="vanda-studio-") as folder:
+        click.echo("vanda-py: loading the model ...", err=True)
         try:
             worker = Worker(launch, Path(folder))
         except Refusal:

@@ -15,7 +15,7 @@ from typing import Any
 
 import click
 
-from vanda_cli.console import plain_messages, progress
+from vanda_cli.console import plain_messages
 from vanda_cli.studio.messages import Json, Launch, Refusal
 
 SECONDS = 30.0
@@ -25,10 +25,11 @@ SECONDS = 30.0
 def _work(connection: Connection, launch: Launch, folder: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends this process.
     threading.Thread(target=_end_with_server, daemon=True).start()
+    os.environ["VANDA_REGIONS"] = str(folder / "regions")  # Nothing of an upload outlasts the server.
     from vanda_cli.studio.workbench import Workbench
 
     with contextlib.suppress(click.exceptions.Exit, EOFError):
-        with plain_messages(), progress("Loading the model"):
+        with plain_messages():
             workbench = Workbench(launch, folder)
         gc.freeze()
         connection.send(workbench.load_seconds)
@@ -48,6 +49,7 @@ class Worker:
 
     def __init__(self, launch: Launch, folder: Path, seconds: float = SECONDS) -> None:
         self._arguments, self._seconds, self._lock = (launch, folder), seconds, threading.Lock()
+        self._is_closed = False
         self._start()
 
     def _start(self) -> None:
@@ -59,12 +61,14 @@ class Worker:
         try:
             self._patience = self._seconds + 2 * self._connection.recv()
         except EOFError:
-            self.close()
+            self._end()
             raise Refusal("the model could not be loaded; the terminal says why") from None
 
     def ask(self, action: str, request: Any) -> Json:
         """Return what a method of the workbench answers, or raise a `Refusal`."""
         with self._lock:
+            if self._is_closed:
+                raise Refusal("Studio is stopping")
             if not self._process.is_alive():
                 self._start()
             started = time.monotonic()
@@ -74,17 +78,22 @@ class Worker:
                     self._connection.recv() if self._connection.poll(self._patience) else None
                 )
             except (EOFError, OSError):
-                self.close()
+                self._end()
                 raise Refusal("the decoder stopped, perhaps for lack of memory") from None
             if answer is None:
-                self.close()
+                self._end()
                 seconds = time.monotonic() - started
                 raise Refusal(f"stopped after {seconds:.0f} seconds; try a shorter sentence or more pruning")
         if isinstance(answer, Refusal):
             raise answer
         return answer
 
-    def close(self) -> None:
-        """End the process. The next request starts another."""
+    def _end(self) -> None:
+        """The next request starts another process."""
         self._process.kill()
         self._process.join()
+
+    def close(self) -> None:
+        """End the process for good, even in the middle of an answer."""
+        self._is_closed = True
+        self._end()

@@ -16,7 +16,7 @@ const SIZES = {
   binarization: grammar,
   input: forest,
   output: forest,
-  rescoring: ({ outputs }) => (outputs ? `the ${outputs} best outputs` : session.model.scorer ? "off" : "no scorer"),
+  rescoring: ({ outputs }) => (outputs !== null ? counted(outputs, "output") : session.model.scorer ? "off" : "no scorer"),
   search: ({ derivations }) => counted(derivations, "derivation"),
 };
 
