@@ -39,6 +39,7 @@ from vanda_py.features.protocol import CompiledFeature, Feature, Hadamard, Site
 from vanda_py.formats.alto_corpus import Instance, format_alto_corpus, read_alto_corpus, write_alto_corpus
 from vanda_py.formats.arpa import read_arpa
 from vanda_py.formats.arpa_writer import write_arpa
+from vanda_py.formats.conversion import convert
 from vanda_py.formats.corpus import (
     PackedLinks,
     format_links,
@@ -56,8 +57,9 @@ from vanda_py.formats.irtg_writer import format_automaton, format_irtg, write_au
 from vanda_py.formats.model_directory import check_destination
 from vanda_py.formats.plf import parse_plf
 from vanda_py.formats.rule_table import read_rule_tables
-from vanda_py.formats.rule_table_writer import write_rule_table
-from vanda_py.formats.text import is_irtg, read_input_lines, read_lines, read_text, write_atomically
+from vanda_py.formats.rule_table_writer import write_glue, write_rule_table
+from vanda_py.formats.sgml import Segment, parse_segment
+from vanda_py.formats.text import is_irtg, read_input_lines, read_lines, read_text, suffix_of, write_atomically
 from vanda_py.formats.weights import read_weights, write_weights
 from vanda_py.model import Model, Scorer, load, load_model
 from vanda_py.products.automata import as_automaton, hadamard
@@ -84,6 +86,7 @@ from vanda_py.training.align import align, align_packed
 from vanda_py.training.checkpoints import discard_checkpoints
 from vanda_py.training.em import Round, count_rules, em
 from vanda_py.training.extract import extract
+from vanda_py.training.ghkm import extract_ghkm
 from vanda_py.training.kneser_ney import estimate_lm
 from vanda_py.training.lexicon import train_context_lexicon
 from vanda_py.training.score import Score, score
@@ -128,6 +131,7 @@ __all__ = [
     "Rule",
     "Score",
     "Scorer",
+    "Segment",
     "Site",
     "SourceWordCount",
     "StringAlgebra",
@@ -153,6 +157,7 @@ __all__ = [
     "binarize",
     "check_destination",
     "cluster_words",
+    "convert",
     "count_derivations",
     "count_rules",
     "discard_checkpoints",
@@ -163,6 +168,7 @@ __all__ = [
     "expected_features",
     "explain_failure",
     "extract",
+    "extract_ghkm",
     "forest_grammar",
     "format_alto_corpus",
     "format_automaton",
@@ -189,6 +195,7 @@ __all__ = [
     "parse_automaton",
     "parse_irtg",
     "parse_plf",
+    "parse_segment",
     "parse_term",
     "parse_tree",
     "prune",
@@ -207,6 +214,7 @@ __all__ = [
     "rescore",
     "sample",
     "score",
+    "suffix_of",
     "to_dot",
     "to_networkx",
     "tokenize",
@@ -219,6 +227,7 @@ __all__ = [
     "write_arpa",
     "write_atomically",
     "write_automaton",
+    "write_glue",
     "write_irtg",
     "write_links",
     "write_rule_table",

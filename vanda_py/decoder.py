@@ -31,7 +31,7 @@ class Decoder:
     `source` defaults to the first interpretation and `target` to the first other one. A
     `pop_limit` of None makes the search exact. `text` is what happens to input before the
     chain, and to output after it. `rescorers` rerank the `list_size` best distinct outputs, with
-    the weights that the grammar gives to their names.
+    the weights that the grammar gives to their names. Without `binarized`, forests are in whole rules.
     """
 
     def __init__(
@@ -47,27 +47,37 @@ class Decoder:
         text: TextProcessing = NO_PROCESSING,
         rescorers: Sequence[Rescorer] = (),
         list_size: int = DEFAULT_LIST_SIZE,
+        binarized: bool = True,
     ) -> None:
         self.features = hadamard() if features is None else hadamard(features)
         self.source = source or next(iter(grammar.interpretations))
         self.target = target or grammar.other_than(self.source)
         self.pop_limit, self.beam, self.max_span = pop_limit, beam, max_span
         self.text, self.rescorers, self.list_size = text, tuple(rescorers), list_size
-        can_binarize = all(feature.binarizable for _, feature in self.features.terms)
+        can_binarize = binarized and all(feature.binarizable for _, feature in self.features.terms)
         self.grammar = binarize(grammar) if can_binarize else grammar
         prepare_input(self.grammar, self.source)
         grammar.interpretation(self.target).algebra.require_support(self.target)
         if self.features.terms:
             prepare_output(self.grammar, self.target, self.features)
 
-    def parse(self, input: Input) -> Forest:
-        """Return the derivations of an input, before any feature is applied."""
+    def prepare(self, input: Input) -> dict[str, Any]:
+        """Return what the grammar should parse in each interpretation, the source first."""
         inputs = dict(input) if isinstance(input, Mapping) else {self.source: input}
-        if self.target in inputs and self.text.target_tokenizer and isinstance(inputs[self.target], str):
+        if (
+            self.target in inputs
+            and self.target != self.source
+            and self.text != NO_PROCESSING
+            and isinstance(inputs[self.target], str)
+        ):
             inputs[self.target] = self.text.target_words(inputs[self.target])
         if self.source in inputs:
             inputs = {self.source: self.text.prepare(inputs.pop(self.source)), **inputs}
-        return joint_product(self.grammar, inputs, max_span=self.max_span)
+        return inputs
+
+    def parse(self, input: Input) -> Forest:
+        """Return the derivations of an input, before any feature is applied."""
+        return joint_product(self.grammar, self.prepare(input), max_span=self.max_span)
 
     def forest(self, input: Input, context: Any = None) -> Forest:
         """Return the scored derivations of an input. `context` goes to the features' `bind`.

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from vanda_cli import drawing, stages, visual
+from vanda_cli import drawing, forests, grammars, stages, visual
 from vanda_cli.console import plain_messages, progress
 from vanda_cli.corpus_options import force_option
 from vanda_cli.decode import decode
@@ -34,7 +34,7 @@ for command in (
     stages.extract,
     stages.lm,
     stages.tune,
-    stages.score,
+    stages.score, forests.parse, forests.sample, forests.em, grammars.inspect, grammars.binarize, grammars.convert,
     *drawing.COMMANDS,
     *visual.COMMANDS,
 ):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -22,9 +23,27 @@ input_format_option = click.option(
     help="plf is one lattice a line.",
 )
 
+DIALECTS = click.Choice(["cdec", "joshua", "moses"])
+_FILE = click.Path(exists=True, dir_okay=False)
+
+_GRAMMAR_OPTIONS = (
+    click.argument("paths", metavar="MODEL...", nargs=-1, type=click.Path(exists=True)),
+    click.option("--weights", type=_FILE, help="One 'name value' a line, or joshua.config or moses.ini."),
+    click.option("--dialect", type=DIALECTS, help="Whose rule tables and weights these are.  [default: cdec]"),
+    click.option("--glue", type=_FILE, help="A table of glue rules, in place of the built-in ones."),
+    click.option("--no-glue", is_flag=True, help="Add no glue rules to rule tables."),
+    click.option("--no-pass-through", is_flag=True, help="Add no rule that copies a word to rule tables."),
+)
+
 _MODEL_OPTIONS = (
-    click.argument("paths", metavar="MODEL...", nargs=-1, required=True, type=click.Path(exists=True)),
-    click.option("--from", "source", metavar="NAME", help="Interpretation of the input.  [default: the first]"),
+    *_GRAMMAR_OPTIONS,
+    click.option(
+        "--from",
+        "source",
+        metavar="NAME",
+        multiple=True,
+        help="Interpretation of the input; repeat it for tab-separated inputs.  [default: the first]",
+    ),
     click.option(
         "--to", "target", metavar="NAME", help="Interpretation of the output.  [default: the first other one]"
     ),
@@ -34,7 +53,6 @@ _MODEL_OPTIONS = (
         type=click.Path(exists=True, dir_okay=False),
         help="ARPA language model; repeatable.",
     ),
-    click.option("--weights", type=click.Path(exists=True, dir_okay=False), help="One 'name value' a line."),
     click.option(
         "--pop-limit", type=POSITIVE, metavar="N", help="Cube pruning's budget for each node.  [default: 200]"
     ),
@@ -49,31 +67,35 @@ _MODEL_OPTIONS = (
         "--max-span",
         type=POSITIVE,
         metavar="N",
-        help="Most words that a rule may cover, glue aside.  [default: 15 for rule tables, none for .irtg]",
+        help="Most words that a rule may cover, glue aside.  [default: 15 for tables, 20 for Moses', none for .irtg]",
     ),
     click.option("--table-limit", type=POSITIVE, metavar="N", help="Keep only the best N rules for each source side."),
     click.option("--no-scorer", is_flag=True, help="Leave out the visual scorer of a model directory."),
-    click.option("--no-glue", is_flag=True, help="Add no glue rules to rule tables."),
-    click.option("--no-pass-through", is_flag=True, help="Add no rule that copies a word to rule tables."),
 )
+
+
+def grammar_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the arguments that describe a grammar."""
+    return functools.reduce(lambda decorated, option: option(decorated), reversed(_GRAMMAR_OPTIONS), command)
 
 
 def model_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the arguments that `load_model` takes."""
-    for option in reversed(_MODEL_OPTIONS):
-        command = option(command)
-    return command
+    return functools.reduce(lambda decorated, option: option(decorated), reversed(_MODEL_OPTIONS), command)
 
 
 def model_arguments(
-    exact: bool, no_glue: bool, no_pass_through: bool, no_scorer: bool, **options: Any
+    no_glue: bool, no_pass_through: bool, exact: bool = False, no_scorer: bool = False, source: tuple[str, ...] = (), **options: Any
 ) -> dict[str, Any]:
     """Return the keyword arguments of `vanda_py.load_model` for the options that were given."""
+    if len(source) > 1:
+        raise click.UsageError("This command takes only one --from.")
     given = {name: value for name, value in options.items() if value not in (None, ())}
-    if exact and "pop_limit" in given:
-        raise click.UsageError("--exact and --pop-limit exclude each other.")
-    if exact:
-        given["pop_limit"] = None
+    for flag, is_set, other in (("--exact", exact, "pop_limit"), ("--no-glue", no_glue, "glue")):
+        if is_set and other in given:
+            raise click.UsageError(f"{flag} and --{other.replace('_', '-')} exclude each other.")
+    given |= {"source": source[0]} if source else {}
+    given |= {"pop_limit": None} if exact else {}
     turned_off = {"glue": no_glue, "pass_through": no_pass_through, "scorer": no_scorer}
     return given | {name: False for name, is_off in turned_off.items() if is_off}
 
@@ -83,5 +105,7 @@ def load_model(paths: tuple[str, ...], **options: Any) -> Model:
     import vanda_py as vp
 
     arguments = model_arguments(**options)
+    if not paths and not arguments.get("segments"):
+        raise click.UsageError("Missing argument 'MODEL...'.")
     with progress("Loading the model"):
         return vp.load_model(*paths, **arguments)

@@ -94,6 +94,11 @@ class Ragged(NamedTuple):
         """The row of each value."""
         return np.repeat(np.arange(self.size, dtype=np.int32), self.lengths)
 
+    @property
+    def positions(self) -> Array:
+        """The position of each value in its row."""
+        return ranges(np.zeros(self.size, np.int64), self.lengths)
+
     def row(self, index: int) -> list[Any]:
         """Return one row as Python values."""
         values: list[Any] = self.values[self.offsets[index] : self.offsets[index + 1]].tolist()
@@ -126,6 +131,8 @@ class Ragged(NamedTuple):
 
     def beside(self, other: Ragged) -> Ragged:
         """Append each row of `other` to the same row of this."""
+        if not len(other.values):
+            return self
         values = np.insert(self.values, np.repeat(self.offsets[1:], other.lengths), other.values)
         return Ragged(self.offsets + other.offsets, values)
 
@@ -142,6 +149,7 @@ class Scratch(Generic[Space]):
         self._allocate = allocate
         self._initial = initial
         self._idle: dict[tuple[int, ...], list[tuple[int, Space]]] = {}
+        self._last_large: dict[tuple[int, ...], int] = {}
 
     def run(self, attempt: Callable[[Space], Any], *shape: int, limit: int, refusal: str, at_least: int = 0) -> Any:
         """Return the first `attempt(allocate(capacity, *shape))` that is not None.
@@ -152,13 +160,19 @@ class Scratch(Generic[Space]):
         try:
             capacity, space = idle.pop()
         except IndexError:
-            capacity, space = self._initial, self._allocate(self._initial, *shape)
+            capacity = min(self._last_large.pop(shape, self._initial), max(limit, self._initial))
+            space = self._allocate(capacity, *shape)
+        has_grown = False
         while capacity < at_least or (result := attempt(space)) is None:
             if capacity >= limit:
                 raise LimitError(refusal.format(limit=limit))
             capacity = min(capacity * 4, limit)
+            has_grown = True
             del space
             space = self._allocate(capacity, *shape)
         if capacity <= self._LARGEST_KEPT:
             idle.append((capacity, space))
+        else:
+            # The next input may be as large. If this space was not needed, the next is a size smaller.
+            self._last_large[shape] = capacity if has_grown else capacity // 2
         return result

@@ -161,6 +161,41 @@ class Grammar(Displayed):
             binarization=None,
         )
 
+    def combined(self, other: Grammar, first_number: int = 0) -> Grammar:
+        """Return this grammar with the rules of another over the same algebras. Its `rn` count on from a number."""
+        if [each.algebra for each in self.interpretations.values()] != [
+            each.algebra for each in other.interpretations.values()
+        ]:
+            raise GrammarError("only grammars over the same algebras can be combined")
+
+        def merged(own: Vocabulary[str], theirs: Vocabulary[str]) -> tuple[Vocabulary[str], Array]:
+            names = Vocabulary(own.names)
+            return names, np.array([*map(names.add, theirs.names), NONE], np.int32)
+
+        states, state_numbers = merged(self.states, other.states)
+        label_names, label_numbers = merged(self.label_names, other.label_names)
+        feature_names, feature_numbers = merged(self.feature_names, other.feature_names)
+        features = other.features.values.copy()
+        features["name"] = feature_numbers[features["name"]]
+        labels = np.where(other.labels < 0, other.labels - first_number, label_numbers[np.maximum(other.labels, NONE)])
+        pairs = zip(self.interpretations.items(), other.interpretations.values(), strict=True)
+        return replace(
+            self,
+            states=states,
+            heads=np.append(self.heads, state_numbers[other.heads]),
+            children=Ragged.stack(
+                [self.children, Ragged(other.children.offsets, state_numbers[other.children.values])]
+            ),
+            label_names=label_names,
+            labels=np.append(self.labels, labels),
+            glue=np.append(self.glue, other.glue),
+            feature_names=feature_names,
+            features=Ragged.stack([self.features, Ragged(other.features.offsets, features)]),
+            links=Ragged.stack([self.links, other.links]),
+            interpretations={name: Interpretation.stack([own, theirs]) for (name, own), theirs in pairs},
+            binarization=None,
+        )
+
     def select(self, rules: Array) -> Grammar:
         """Return the grammar of the rules with the given numbers."""
         return replace(

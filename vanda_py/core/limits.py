@@ -12,6 +12,12 @@ DECOMPOSITION_FACTS = 1 << 21
 PAIR_WORDS = 250
 """Words on one side of a training pair. Longer pairs get no links and yield no rules."""
 
+COMPOSED_RULES = 6
+"""Minimal string-to-tree rules in one composed rule."""
+
+RULES_AT_A_NODE = 1_000
+"""String-to-tree rules that one node of a tree yields. The largest are left out first."""
+
 CHART_SIZE = 1 << 24
 """Items, and ways to derive them, in the Earley chart of one input."""
 

@@ -129,9 +129,18 @@ class NgramModel(CompiledFeature):
         """Return this model of class names as one of words. Other words get the class of `<unk>`."""
         return NgramModel(self.words, self.tables, name, classes)
 
-    def unknown_word_count(self) -> UnknownWordCount:
+    def scaled(self, factor: float) -> NgramModel:
+        """Return this model with its logarithms multiplied by a factor: ln 10 gives natural ones."""
+        contexts, transitions = self.tables.contexts.copy(), self.tables.transitions.copy()
+        for column in (contexts["backoff"], contexts["last"], contexts["alone"], transitions["probability"]):
+            column *= factor
+        return NgramModel(
+            self.words, self.tables._replace(contexts=contexts, transitions=transitions), self.name, self.classes
+        )
+
+    def unknown_word_count(self, name: str | None = None) -> UnknownWordCount:
         """Return the feature that counts the words that this model scores as `<unk>`."""
-        return UnknownWordCount(self, f"{self.name}_OOV")
+        return UnknownWordCount(self, name or f"{self.name}_OOV")
 
     def score(self, sentence: str | Sequence[str]) -> float:
         """Return the log10 probability of a sentence."""

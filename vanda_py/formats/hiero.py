@@ -1,4 +1,4 @@
-"""Hiero rule tables as grammars, with the rules that let them translate any sentence."""
+"""Hiero rule tables as grammars."""
 
 from __future__ import annotations
 
@@ -9,34 +9,15 @@ import numpy as np
 
 from vanda_py.algebras.strings import WideStringAlgebra
 from vanda_py.core.arrays import Array, Ragged, offsets_of
-from vanda_py.core.grammar import Grammar, Rule
-from vanda_py.core.interpretation import WILDCARD, Interpretation
-from vanda_py.core.terms import Image, Term, Variable
+from vanda_py.core.grammar import Grammar
+from vanda_py.core.interpretation import Interpretation
 from vanda_py.core.vocabulary import Vocabulary
+from vanda_py.formats.dialects import CDEC, Dialect
+from vanda_py.formats.glue import PHRASE, SOURCE, TARGET, glue_rules, pass_through_rule
 
-SOURCE, TARGET = "source", "target"
-"""The interpretations of a rule table."""
+__all__ = ["GOAL", "PHRASE", "SOURCE", "TARGET", "Table"]
 
-GOAL, PHRASE = "S", "X"
-
-
-def _both(image: Image) -> dict[str, Image]:
-    return {SOURCE: image, TARGET: image}
-
-
-GLUE_RULES = (
-    Rule(GOAL, "glue-start", (PHRASE,), _both(Variable(0)), glue=True),
-    Rule(
-        GOAL,
-        "glue",
-        (GOAL, PHRASE),
-        _both(Term("conc2", (Variable(0), Variable(1)))),
-        {"Glue": 1.0},
-        glue=True,
-    ),
-)
-PASS_THROUGH_RULE = Rule(PHRASE, "pass-through", (), _both(WILDCARD), {"PassThrough": 1.0})
-
+GOAL = CDEC.goal
 
 Symbols = Vocabulary[tuple[str, int]]
 
@@ -61,12 +42,13 @@ class Table(NamedTuple):
         weights: Mapping[str, float],
         glue: bool,
         pass_through: bool,
+        dialect: Dialect = CDEC,
     ) -> Grammar:
         """Return the grammar of these rules, and of the built-in ones that are asked for."""
         sides = zip((SOURCE, TARGET), symbols, (self.sources, self.targets), strict=True)
         grammar = Grammar(
             states=states,
-            finals=(states.ids[GOAL],),
+            finals=(states.add(dialect.final if glue else dialect.goal),),
             heads=self.heads,
             children=self.children,
             label_names=Vocabulary(),
@@ -79,8 +61,10 @@ class Table(NamedTuple):
                 name: Interpretation(WideStringAlgebra(), own, _as_terms(side, own)) for name, own, side in sides
             },
             weights=dict(weights),
+            copies_known_words=dialect.copies_known_words,
         )
-        return grammar.extended([*GLUE_RULES * glue, *[PASS_THROUGH_RULE] * pass_through])
+        rules = [*glue_rules(dialect, weights) * glue, *[pass_through_rule(dialect)] * pass_through]
+        return grammar.extended(rules) if rules else grammar
 
 
 def _as_terms(yields: Ragged, symbols: Symbols) -> Ragged:

@@ -8,6 +8,8 @@ from itertools import groupby
 from typing import Any
 
 from vanda_py.core.derivation import Derivation, steps_of
+from vanda_py.formats.dialects import JOSHUA, MOSES, dialect_named
+from vanda_py.formats.weights import moses_vectors
 
 Output = Callable[[Derivation], object]
 
@@ -21,12 +23,23 @@ def _with_features(derivations: Iterable[Derivation]) -> Iterator[tuple[Derivati
             yield derivation, {name: value for name, value in zip(names, values, strict=True) if value}
 
 
-def format_k_best(number: int, derivations: Iterable[Derivation], output: Output = Derivation.value) -> str:
+def format_k_best(
+    number: int, derivations: Iterable[Derivation], output: Output = Derivation.value, dialect: str = "cdec"
+) -> str:
     """Return one line `id ||| output ||| features ||| score` a derivation, without a final line end."""
     lines = []
     for derivation, features in _with_features(derivations):
-        values = " ".join(f"{name}={value:.8g}" for name, value in features.items())
-        lines.append(f"{number} ||| {output(derivation)} ||| {values} ||| {derivation.score + 0.0:.8g}")
+        # Joshua and Moses also list the features that are 0.
+        dense = dict.fromkeys(derivation.origin.grammar.weights, 0.0) | features
+        spell = ("{:.3f}" if dialect_named(dialect).name == JOSHUA.name else "{:.8g}").format
+        if dialect == MOSES.name:
+            dense.pop(MOSES.unknown_word.name, None)
+            values = [f"{name}= {' '.join(map(spell, vector))}" for name, vector in moses_vectors(dense).items()]
+        else:
+            values = [
+                f"{name}={spell(value)}" for name, value in (dense if dialect == JOSHUA.name else features).items()
+            ]
+        lines.append(f"{number} ||| {output(derivation)} ||| {' '.join(values)} ||| {spell(derivation.score + 0.0)}")
     return "\n".join(lines)
 
 

@@ -24,6 +24,7 @@ from vanda_py.features.context_lexicon import ContextLexicon, LexiconTables
 from vanda_py.features.ngram import NgramModel
 from vanda_py.features.ngram_tables import CONTEXT, TRANSITION, NgramTables
 from vanda_py.formats.archive import Archive, checksum, write_archive
+from vanda_py.formats.dialects import CDEC, DIALECTS
 from vanda_py.formats.text import PathLike, read_text, temporary_sibling, write_atomically
 from vanda_py.products.trie import TRIE_NODE, Trie, trie_of
 from vanda_py.text.processing import TextProcessing
@@ -33,8 +34,8 @@ MANIFEST = "model.json"
 _NGRAM_TYPES: tuple[Any, ...] = (CONTEXT, TRANSITION, np.int32, np.int64)
 _LEXICON_TYPES = (np.int32, np.float32, np.int32, np.int32, np.float32)
 _SCORER_NAME = re.compile(r"scorer-[0-9a-f]{8}")
-_SETTINGS = ("weights", "source", "target", "pop_limit", "beam", "max_span")
-_ADDED_IN_VERSION_2 = {"scorer": None}
+_SETTINGS = ("weights", "source", "target", "pop_limit", "beam", "max_span", "dialect")
+_ADDED_IN_VERSION_2 = {"scorer": None, "dialect": CDEC.name}
 _ARCHIVE_NAME = re.compile(r"arrays-([0-9a-f]{8})\.bin")
 
 
@@ -53,6 +54,7 @@ class Contents(NamedTuple):
     lexicon: ContextLexicon | None
     scorer: Path | None
     """The folder of a stored scorer."""
+    dialect: str
 
 
 def _is_limit(value: Any) -> bool:
@@ -70,6 +72,7 @@ _FIELDS: dict[str, Callable[[Any], object]] = {
     "pop_limit": _is_limit,
     "beam": lambda value: value is None or (type(value) in (int, float) and value > 0),
     "max_span": _is_limit,
+    "dialect": lambda value: isinstance(value, str) and value in DIALECTS,
     "scorer": lambda value: value is None or (isinstance(value, str) and _SCORER_NAME.fullmatch(value)),
     "archive": lambda value: isinstance(value, str) and _ARCHIVE_NAME.fullmatch(value),
     "archive_bytes": lambda value: type(value) is int and value > 8,
@@ -238,6 +241,7 @@ def _grammar_tree(grammar: Grammar) -> dict[str, Any]:
         },
         **{name: getattr(grammar, name).names for name in ("states", "label_names", "feature_names")},
         "weights": dict(grammar.weights),
+        "copies_known_words": grammar.copies_known_words,
         "interpretations": {
             name: {
                 "algebra": each.algebra.name,
@@ -275,6 +279,7 @@ def _read_grammar(archive: Archive, tree: dict[str, Any]) -> Grammar:
             for name, each in tree["interpretations"].items()
         },
         weights=tree["weights"],
+        copies_known_words=tree.get("copies_known_words", True),
         binarization=pieces
         and Binarization(
             _read_grammar(archive, pieces["source"]),

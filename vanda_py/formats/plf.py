@@ -10,6 +10,7 @@ from vanda_py.core import limits
 from vanda_py.core.automaton import StringAutomaton, Values
 from vanda_py.core.errors import LimitError, VandaError
 from vanda_py.core.vocabulary import tokenize
+from vanda_py.formats.dialects import dialect_named
 
 if TYPE_CHECKING:
     from lark import Lark
@@ -33,6 +34,9 @@ def _unquoted(token: str) -> str:
 
 
 class _Builder:
+    def __init__(self, feature: str) -> None:
+        self.feature = feature
+
     def start(self, parts: list[Any]) -> list[Any]:
         return parts
 
@@ -49,30 +53,30 @@ class _Builder:
             raise VandaError(f"column {token.column}: an arc must have exactly one word")
         features: dict[str, float] = {}
         for index, score in enumerate(scores):
-            features |= score if isinstance(score, dict) else {f"LatticeCost_{index}": float(score)}
+            features |= score if isinstance(score, dict) else {self.feature.format(index): float(score)}
         return word, features, int(distance)
 
 
 @functools.cache
-def _parser() -> Lark:
+def _parser(feature: str) -> Lark:
     from lark import Lark
 
-    return Lark(_GRAMMAR, parser="lalr", transformer=_Builder())
+    return Lark(_GRAMMAR, parser="lalr", transformer=_Builder(feature))
 
 
 def _sum(first: Values, second: Values) -> Values:
     return {name: first.get(name, 0.0) + second.get(name, 0.0) for name in {**first, **second}}
 
 
-def parse_plf(text: str) -> StringAutomaton:
-    """Read one lattice. Bare scores are named `LatticeCost_0`, `LatticeCost_1`, ..., as in cdec.
+def parse_plf(text: str, dialect: str = "cdec") -> StringAutomaton:
+    """Read one lattice. Bare scores are named `LatticeCost_0`, `LatticeCost_1`, ..., or for Joshua `SourcePath`.
 
     Of several paths that have only `*EPS*` arcs, the first is kept.
     """
     from lark import UnexpectedInput
 
     try:
-        nodes: Any = _parser().parse(text)
+        nodes: Any = _parser(dialect_named(dialect).lattice_feature).parse(text)
     except UnexpectedInput as error:
         raise VandaError(f"column {error.column}: this is not a lattice such as ((('word', 0.5, 1),),)") from None
     # Each epsilon path is folded into the arc or the end that follows it. `leaving` is built from the right.

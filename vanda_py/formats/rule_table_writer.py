@@ -1,46 +1,90 @@
-"""Writes a grammar over two string interpretations as a rule table in cdec's format."""
+"""Writes a grammar over two string interpretations as a rule table."""
 
 from __future__ import annotations
 
 import functools
+import math
 import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 import numpy as np
 
-from vanda_py.core.arrays import Array, Ragged
+from vanda_py.core.arrays import NONE, Array, Ragged
 from vanda_py.core.errors import GrammarError
-from vanda_py.core.grammar import Grammar
-from vanda_py.formats.hiero import GLUE_RULES, GOAL, PASS_THROUGH_RULE
-from vanda_py.formats.rule_table import SEPARATOR, SOURCE_CHILD, SUSPECT, TARGET_CHILD
+from vanda_py.core.grammar import LINK, Grammar
+from vanda_py.formats import moses_rules
+from vanda_py.formats.cdec_rules import SOURCE_CHILD, SUSPECT, TARGET_CHILD
+from vanda_py.formats.dialects import BEGIN, CDEC, END, JOSHUA, MOSES, MOSES_RULE_COUNT, Dialect, dialect_named
+from vanda_py.formats.glue import GLUE_LABELS, PHRASE, built_in_rules, with_markers
+from vanda_py.formats.rule_lines import SEPARATOR
 from vanda_py.formats.text import PathLike, write_atomically
 
 _CHUNK = 1 << 16
 _STATE = re.compile(r"[^ \t\r\n\[\],]+")
 _FEATURE = re.compile(r"[^ \t\r\n=;]+")
+# The words that each dialect would take for something else, on the source and on the target side.
+_SYNTAX = {
+    CDEC.name: (SOURCE_CHILD.pattern, TARGET_CHILD.pattern),
+    JOSHUA.name: (rf"\[.+\]|{BEGIN}|{END}",) * 2,
+    MOSES.name: (rf"\[.+\]|.*\|.*|{BEGIN}|{END}",) * 2,
+}
 
 
-def write_rule_table(grammar: Grammar, path: PathLike) -> None:
+def write_rule_table(grammar: Grammar, path: PathLike, dialect: str = "cdec") -> None:
     """Write the rules with their features and links. What the format cannot hold is an error.
 
-    The built-in glue and pass-through rules are left out, since readers add them.
+    The grammar must have the dialect's features and goal, which `convert` gives it. The built-in glue and
+    pass-through rules are left out, since readers add them.
     """
-    sides = list(grammar.interpretations.values())
+    conventions, sides = dialect_named(dialect, grammar.weights), list(grammar.interpretations.values())
     if len(sides) != 2 or not all(side.algebra.has_string_values for side in sides):
         raise GrammarError("a rule table needs exactly two string interpretations")
-    if [grammar.states.names[state] for state in grammar.finals] != [GOAL]:
-        raise GrammarError(f"the only final state of a rule table is {GOAL}")
-    named = np.flatnonzero(grammar.labels >= 0).tolist()
-    built_in = [number for number in named if grammar.rule(number) in (*GLUE_RULES, PASS_THROUGH_RULE)]
-    numbers = np.delete(np.arange(len(grammar)), built_in)
-    _check(grammar, numbers)
+    if [grammar.states.names[state] for state in grammar.finals] not in ([conventions.goal], [conventions.final]):
+        raise GrammarError(f"the only final state of a rule table is {conventions.goal}")
+    numbers = np.delete(np.arange(len(grammar)), list(built_in_rules(grammar).values()))
+    _write(grammar, numbers, path, conventions, conventions.tables[0])
+
+
+def write_glue(grammar: Grammar, path: PathLike, dialect: str) -> None:
+    """Write a grammar's built-in glue as the file that Joshua or Moses needs beside the table."""
+    conventions, built_in = dialect_named(dialect, grammar.weights), built_in_rules(grammar)
+    numbers = [built_in[label] for label in GLUE_LABELS if label in built_in]
+    if not conventions.has_markers or not numbers:
+        raise GrammarError("only Joshua and Moses have a glue file, and only for a table with the built-in glue")
+    _write(grammar, np.array(numbers), path, conventions, conventions.glue_table)
+
+
+def _write(grammar: Grammar, numbers: Array, path: PathLike, dialect: Dialect, table: str) -> None:
+    glue = numbers[grammar.glue[numbers]] if dialect.has_markers else numbers[:0]
+    numbers = numbers[~grammar.glue[numbers]] if dialect.has_markers else numbers
+    _check(grammar, numbers, dialect)
+    marked = grammar.select(glue[:0]).extended([with_markers(grammar, rule, dialect) for rule in glue.tolist()])
+    columns = _columns(grammar, np.append(numbers, glue), dialect, table)
     with write_atomically(path) as file:
         for start in range(0, len(numbers), _CHUNK):
-            file.writelines(_lines(grammar, numbers[start : start + _CHUNK]))
+            file.writelines(_lines(grammar, numbers[start : start + _CHUNK], dialect, columns))
+        file.writelines(_lines(marked, np.arange(len(marked)), dialect, columns))
 
 
-def _check(grammar: Grammar, numbers: Array) -> None:
+def _columns(grammar: Grammar, numbers: Array, dialect: Dialect, table: str) -> list[str]:
+    """Return the features that are written as bare numbers."""
+    pattern, names = re.compile(rf"{re.escape(table)}(?:_([0-9]{{1,3}}))?"), grammar.feature_names.names
+    count = max((int(match[1] or 0) + 1 for match in map(pattern.fullmatch, names) if match), default=0)
+    if dialect.name != MOSES.name:
+        return [dialect.column(table, index, count) for index in range(count * (dialect.name == JOSHUA.name))]
+    columns = [dialect.column(table, index, count) for index in range(count)] or [table]
+    entries = grammar.features.take(numbers).values
+    implied = (dialect.word_penalty.name, MOSES_RULE_COUNT)
+    for name in (names[number] for number in np.unique(entries["name"])):
+        if name not in (*columns, *implied):
+            raise GrammarError(f"a table for Moses cannot hold the feature {name!r}; convert the grammar first")
+    if ((entries["value"] < moses_rules.LOWEST_SCORE) | (entries["value"] > -moses_rules.LOWEST_SCORE)).any():
+        raise GrammarError("a table for Moses cannot hold so large a feature value; convert the grammar first")
+    return columns
+
+
+def _check(grammar: Grammar, numbers: Array, dialect: Dialect) -> None:
     def refuse(rules: Array, what: str) -> None:
         if len(wrong := np.intersect1d(rules, numbers) if len(rules) else rules):
             raise GrammarError(f"a rule table cannot hold rule {grammar.describe(wrong[0])}: {what}")
@@ -54,9 +98,9 @@ def _check(grammar: Grammar, numbers: Array) -> None:
         refuse_names(grammar.states.names, lambda name: not _STATE.fullmatch(name), states, "state")
     features = Ragged(grammar.features.offsets, grammar.features.values["name"])
     refuse_names(grammar.feature_names.names, lambda name: not _FEATURE.fullmatch(name), features, "feature")
-    for (name, side), child in zip(grammar.interpretations.items(), (SOURCE_CHILD, TARGET_CHILD), strict=True):
+    for (name, side), child in zip(grammar.interpretations.items(), _SYNTAX[dialect.name], strict=True):
         refuse(np.concatenate(grammar.nonlinear(name)), "it drops or copies a child")
-        syntax = re.compile(rf"^({child.pattern}|{re.escape(SEPARATOR)}|)$|[\r\n]|{SUSPECT.pattern}")
+        syntax = re.compile(rf"^({child}|{re.escape(SEPARATOR)}|)$|[\r\n]|{SUSPECT.pattern}")
         refuse_names(side.words.names, syntax.search, side.yields, "word")
 
 
@@ -69,24 +113,49 @@ def _formatted(rows: Ragged, format: Callable[..., str]) -> list[str]:
     return _joined(rows.offsets, list(map(functools.cache(lambda record: format(*record)), rows.values.tolist())))
 
 
-def _lines(grammar: Grammar, numbers: Array) -> Iterator[str]:
-    states, children = grammar.states.names, grammar.children.take(numbers)
-    columns = [[f"[{states[head]}]" for head in grammar.heads[numbers].tolist()]]
-    gaps = np.empty(len(children.values), object)
-    for index, side in enumerate(grammar.interpretations.values()):
+def _lines(grammar: Grammar, numbers: Array, dialect: Dialect, columns: list[str]) -> Iterator[str]:
+    states, children, is_moses = grammar.states.names, grammar.children.take(numbers), dialect.name == MOSES.name
+    heads = [f"[{states[head]}]" for head in grammar.heads[numbers].tolist()]
+    gaps, gap_links, sides = np.empty(len(children.values), object), np.empty(len(children.values), LINK), []
+    for name, side in zip(("source", "target"), grammar.interpretations.values(), strict=True):
         yields = side.yields.take(numbers)
         mentions = yields.where(yields.values < 0)
         slots = children.offsets[mentions.owners] + ~mentions.values
-        if index == 0:
+        gap_links[name][slots] = yields.positions[yields.values < 0]
+        if name == "source":
             # Children are numbered in the order of the source side.
-            places = np.arange(1, len(slots) + 1) - mentions.offsets[mentions.owners]
+            spell = (f"[{PHRASE}][{{}}]" if is_moses else "[{},{}]").format
             gaps[slots] = [
-                f"[{states[q]},{n}]" for q, n in zip(children.values[slots].tolist(), places.tolist(), strict=True)
+                spell(states[q], n + 1)
+                for q, n in zip(children.values[slots].tolist(), mentions.positions.tolist(), strict=True)
             ]
         tokens = np.array(side.words.names, object)[np.maximum(yields.values, 0)]
         tokens[yields.values < 0] = gaps[slots]
-        columns.append(_joined(yields.offsets, tokens.tolist()))
-    names = grammar.feature_names.names
-    columns.append(_formatted(grammar.features.take(numbers), lambda name, value: f"{names[name]}={value!r}"))
-    for *fields, links in zip(*columns, _formatted(grammar.links.take(numbers), "{}-{}".format), strict=True):
-        yield f" {SEPARATOR} ".join([*fields, links] if links else fields if fields[-1] else fields[:-1]) + "\n"
+        sides.append(_joined(yields.offsets, tokens.tolist()))
+    links = grammar.links.take(numbers)
+    links = links.beside(Ragged(children.offsets, gap_links)) if is_moses else links
+    rest = _features(grammar, numbers, is_moses, columns), _formatted(links, "{}-{}".format)
+    for head, source, target, features, own in zip(heads, *sides, *rest, strict=True):
+        if is_moses and not source:
+            raise GrammarError(
+                f"a table for Moses cannot hold a rule with an empty source side, such as {head} {target}"
+            )
+        fields = [f"{source} [{PHRASE}]", f"{target} {head}".lstrip(" ")] if is_moses else [head, source, target]
+        fields += [features, own] if own or is_moses else [features] * bool(features)
+        yield f" {SEPARATOR} ".join(fields) + f" {SEPARATOR}" * is_moses + "\n"
+
+
+def _features(grammar: Grammar, numbers: Array, is_moses: bool, columns: list[str]) -> list[str]:
+    names, entries = grammar.feature_names.names, grammar.features.take(numbers)
+    places = np.array([columns.index(name) if name in columns else NONE for name in names], int)[entries.values["name"]]
+    dense = np.zeros((len(numbers), len(columns)))
+    dense[entries.owners[places != NONE], places[places != NONE]] = entries.values["value"][places != NONE]
+    values, indices = np.unique(dense.ravel(), return_inverse=True)
+    spelled = np.array(
+        [f"{math.exp(value):.15g}" if is_moses else repr(0 - value) for value in values.tolist()], object
+    )
+    bare = _joined(np.arange(len(numbers) + 1) * len(columns), spelled[indices].tolist())
+    if is_moses:
+        return bare
+    named = _formatted(entries.where(places == NONE), lambda name, value: f"{names[name]}={value!r}")
+    return [f"{first} {second}".strip(" ") for first, second in zip(bare, named, strict=True)] if columns else named

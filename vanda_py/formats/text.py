@@ -27,10 +27,15 @@ _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open
 _BLOCK_CHARACTERS = limits.LINE_CHARACTERS
 
 
-def is_irtg(path: PathLike) -> bool:
-    """Say whether a file's name, compression aside, marks it as a grammar in Alto's format."""
+def suffix_of(path: PathLike) -> str:
+    """Return the suffix of a file's name, compression aside, in lower case."""
     name = Path(str(path).lower())
-    return (name.with_suffix("") if name.suffix in _OPENERS else name).suffix == ".irtg"
+    return (name.with_suffix("") if name.suffix in _OPENERS else name).suffix
+
+
+def is_irtg(path: PathLike) -> bool:
+    """Say whether a file's name marks it as a grammar in Alto's format."""
+    return suffix_of(path) == ".irtg"
 
 
 def parse_numbers(texts: Sequence[str]) -> Array:

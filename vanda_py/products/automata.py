@@ -8,7 +8,7 @@ from typing import overload
 import numpy as np
 
 from vanda_py.algebras.trees import TreeAlgebra
-from vanda_py.core.arrays import Ragged, ranges
+from vanda_py.core.arrays import Ragged
 from vanda_py.core.decomposition import Decomposition
 from vanda_py.core.errors import VandaError
 from vanda_py.core.grammar import Grammar
@@ -26,7 +26,7 @@ def derivation_trees(grammar: Grammar) -> Interpretation:
     """Return the interpretation that maps each rule to its label above its children."""
     symbols, ranks = new_symbols(), grammar.children.lengths
     roots = np.array([symbols.add((grammar.label(rule), rank)) for rule, rank in enumerate(ranks.tolist())], np.int32)
-    variables = Ragged(grammar.children.offsets, ~ranges(0 * ranks, ranks).astype(np.int32))
+    variables = Ragged(grammar.children.offsets, ~grammar.children.positions.astype(np.int32))
     return Interpretation(TreeAlgebra(), symbols, Ragged(np.arange(len(grammar) + 1), roots).beside(variables))
 
 

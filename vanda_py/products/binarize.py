@@ -13,7 +13,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from vanda_py.core.algebra import Algebra
-from vanda_py.core.arrays import NONE, Ragged, ranges
+from vanda_py.core.arrays import NONE, Ragged
 from vanda_py.core.grammar import Binarization, Grammar, Rule
 from vanda_py.core.interpretation import WILDCARD
 from vanda_py.core.terms import Image, Term, Variable, preorder, rewrite, variables
@@ -157,8 +157,7 @@ class _Assembly:
         kept = np.setdiff1d(np.arange(len(source)), self.origins)
         base = source.select(kept)
         joining = {name: replace(each, algebra=self.algebras[name]) for name, each in base.interpretations.items()}
-        ranks = base.children.lengths
-        own_slots = Ragged(base.children.offsets, ranges(np.zeros_like(ranks), ranks).astype(np.int32))
+        own_slots = Ragged(base.children.offsets, base.children.positions.astype(np.int32))
         binarization = Binarization(
             source,
             np.concatenate([kept, self.origins]).astype(np.int32),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -11,6 +12,9 @@ from vanda_py.text import rare_words
 from vanda_py.text.rare_words import RareWords
 from vanda_py.text.tokenizer import Tokenizer
 
+_UNESCAPED = {"-lsb-": "[", "-rsb-": "]", "-pipe-": "|"}
+_ESCAPING = str.maketrans({character: name for name, character in _UNESCAPED.items()})
+
 
 @dataclass(frozen=True)
 class TextProcessing:
@@ -19,11 +23,15 @@ class TextProcessing:
     source_tokenizer: Tokenizer | None = None
     target_tokenizer: Tokenizer | None = None
     rare_words: RareWords | None = None
+    escapes: bool = False
+    """Whether the grammar spells brackets and bars as Joshua does."""
 
     def prepare(self, input: Input) -> Input:
         """Return what the grammar should parse."""
         if isinstance(input, StringAutomaton):
             return input
+        if self.escapes:
+            return [word.translate(_ESCAPING) for word in StringAutomaton.from_sentence(input).words]
         if self.source_tokenizer and isinstance(input, str):
             # Tokenising only adds words, so a line that is already too long is refused before that work.
             StringAutomaton.from_sentence(input)
@@ -32,10 +40,13 @@ class TextProcessing:
 
     def finish(self, value: Any) -> Any:
         """Return what the user should see for a derivation's value."""
+        if self.escapes:
+            return re.sub("|".join(_UNESCAPED), lambda match: _UNESCAPED[match[0]], value)
         return self.target_tokenizer.join(tokenize(value)) if self.target_tokenizer else value
 
     def target_words(self, line: str) -> list[str]:
         """Return the words of a reference as the grammar would produce them."""
+        line = line.translate(_ESCAPING) if self.escapes else line
         return self.target_tokenizer.split(line) if self.target_tokenizer else tokenize(line)
 
     def feature_names(self) -> tuple[str, ...]:
@@ -44,7 +55,7 @@ class TextProcessing:
 
     def reversed(self) -> TextProcessing:
         """Return the processing for the other direction."""
-        return TextProcessing(self.target_tokenizer, self.source_tokenizer)
+        return TextProcessing(self.target_tokenizer, self.source_tokenizer, escapes=self.escapes)
 
     def to_json(self) -> dict[str, Any]:
         """Return plain data for a model directory."""
@@ -54,7 +65,8 @@ class TextProcessing:
     def from_json(data: dict[str, Any]) -> TextProcessing:
         """Undo `to_json`."""
         kinds = {"source_tokenizer": Tokenizer, "target_tokenizer": Tokenizer, "rare_words": RareWords}
-        return TextProcessing(**{name: kind(**data[name]) for name, kind in kinds.items() if data[name]})
+        steps = {name: kind(**data[name]) for name, kind in kinds.items() if data[name]}
+        return TextProcessing(**steps, escapes=data.get("escapes", False))
 
 
 NO_PROCESSING = TextProcessing()

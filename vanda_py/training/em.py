@@ -44,7 +44,8 @@ def em(
 ) -> Iterator[Round]:
     """Yield better and better grammars without end, starting from the grammar's own weights, normalised.
 
-    An input is a value of `on`, or a mapping from several interpretations to values. The rules of each
+    An input is a value of `on`, or a mapping from several interpretations to values; None is skipped.
+    The rules of each
     state get probabilities as their `RuleWeight`; `smoothing` is added to each rule's expected count,
     and a rule whose count is then 0 is left out. Glue and pass-through rules keep their scores.
     """
@@ -81,9 +82,9 @@ def _rounds(
 class _Corpus:
     def __init__(self, grammar: Grammar, inputs: list[Any], on: str | None, span: int | None, jobs: int | None) -> None:
         self.grammar, self.span, self.jobs, first = grammar, span, jobs, on or next(iter(grammar.interpretations))
-        self.items: list[Mapping[str, Any] | Forest] = [
-            each if isinstance(each, Mapping) else {first: each} for each in inputs
-        ]
+        self.items: dict[int, Mapping[str, Any] | Forest] = {
+            index: each if isinstance(each, Mapping) else {first: each} for index, each in enumerate(inputs) if each is not None
+        }
         self.kept, self.is_new = 0, True
 
     def expect(self, scores: Array) -> tuple[Array, float]:
@@ -101,9 +102,8 @@ class _Corpus:
             except VandaError as error:
                 raise type(error)(f"input {index + 1}: {error}") from None
 
-        for index, (forest, total, rules, own) in enumerate(
-            map_in_order(count, range(len(self.items)), self.jobs, ahead=4)
-        ):
+        indices = list(self.items)
+        for index, (forest, total, rules, own) in zip(indices, map_in_order(count, indices, self.jobs, ahead=4), strict=True):
             if self.is_new and self.kept + forest.edge_count <= _EDGES_KEPT:
                 self.items[index], self.kept = forest, self.kept + forest.edge_count
             counts[rules] += own
