@@ -4,6 +4,7 @@ import gzip
 import json
 import math
 import statistics
+from collections import Counter
 
 import pytest
 
@@ -91,3 +92,87 @@ def test_cdec_lattice(shared, vanda):
         assert {n: float(v) for n, v in parsed(ours)[key].items()} == pytest.approx(
             {n: float(v) for n, v in values.items()}, rel=1e-5
         )
+
+
+def test_cdec_australia_constrained(shared, vanda):
+    folder = shared / "conformance/cdec/australia"
+    model = [folder / "australia.scfg.gz", "--weights", folder / "weights", "--no-pass-through", "--max-span", 10]
+    sentence, lattice = (folder / "input.txt").read_text().split(" ||| ")
+    assert "nodes=77 edges=244232 " in vanda("parse", *model, input=sentence).stdout
+    both = ["--from", "source", "--from", "target", "--input-format", "text", "--input-format", "plf"]
+    assert " derivations=279358 " in vanda("parse", *model, *both, input=f"{sentence}\t{lattice}").stdout
+
+
+def test_cdec_mcle_gradient(shared):
+    folder = shared / "conformance/cdec/mcle_gradient"
+    grammar = vp.load(folder / "test.grammar.gz", weights=folder / "weights", glue=False, pass_through=False)
+    objective, gradient, counts = 0.0, Counter(), []
+    for line in (folder / "input.txt").read_text().splitlines():
+        source, target = line.split(" ||| ")
+        free = vp.input_product(grammar, source)
+        for sign, forest in ((1, free), (-1, vp.input_product(free, target))):
+            objective += sign * vp.InsideOutside(forest).total
+            gradient.update({name: -sign * value for name, value in vp.expected_features(forest).items()})
+            counts.append(vp.count_derivations(forest))
+    gold, entries = (folder / "gold.stdout").read_text().split("**OBJ**=")[1].split(";")
+    # cdec's gradient is that of the likelihood. It prints each value's logarithm, after (-) if it is negative.
+    logs = dict(entry.split("=") for entry in entries.split())
+    expected = {
+        name: (-1 if log.startswith("(-)") else 1) * math.exp(float(log.removeprefix("(-)")))
+        for name, log in logs.items()
+    }
+    assert counts == [
+        int(line.split()[1]) for line in (folder / "gold.statistics").read_text().splitlines() if "paths" in line
+    ]
+    assert objective == pytest.approx(float(gold), abs=1e-5)
+    assert dict(gradient) == pytest.approx(expected, abs=1e-5)
+
+
+def test_cdec_multigram(shared, vanda, write):
+    folder = shared / "conformance/cdec/multigram"
+    for name in ("g1.scfg", "g2.scfg"):
+        write(name, (folder / name).read_bytes())
+    options = ["--weights", folder / "weights", "--no-pass-through", "--input-format", "sgml"]
+    text = (folder / "input.txt").read_text()
+    assert vanda("decode", *options, input=text).stdout == (folder / "gold.stdout").read_text()
+    assert "nodes=11 edges=12 derivations=2 " in vanda("parse", *options, input=text).stdout
+
+
+def joshua(shared, vanda, name, tables, weights, *options, input="input.txt"):
+    folder = shared / "conformance/joshua"
+    model = [folder / name / table for table in (tables, "glue-grammar")]
+    model += ["--dialect", "joshua", "--weights", folder / name / weights, "--lm", folder / "lm.gz"]
+    result = vanda("decode", *model, *options, input=(folder / name / input).read_bytes())
+    return [(int(f[0]), f[1], float(f[-1])) for f in (line.split(" ||| ") for line in result.stdout.splitlines())]
+
+
+def test_joshua_k_best_extraction(shared, vanda):
+    ours = joshua(shared, vanda, "kbest_extraction", "grammar", "joshua.config", "--kbest", 3126, "--unique", "--exact")
+    lines = (shared / "conformance/joshua/kbest_extraction/output.scores.gold").read_text().splitlines()
+    theirs = {words: float(score) for _, words, score in (line.split(" ||| ") for line in lines[:3125])}
+    assert ours[3125][2] >= float(lines[3125].split(" ||| ")[2]) - 2e-3
+    assert {words: score for _, words, score in ours[:3125]} == pytest.approx(theirs, abs=2e-3)
+
+
+def test_joshua_n_ary(shared, vanda):
+    ours = joshua(shared, vanda, "n-ary", "grammar", "weights", "--kbest", 1)
+    assert [f"{score:.3f} {words}" for _, words, score in ours] == vp.read_lines(
+        shared / "conformance/joshua/n-ary/output.gold"
+    )
+
+
+def test_joshua_bengali(shared, vanda):
+    ours = joshua(
+        shared, vanda, "bn-en-hiero", "grammar.gz", "joshua.config", "--kbest", 10, "--unique", input="input.bn"
+    )
+    gold = [
+        line.strip('"').split(" ", 1) for line in vp.read_lines(shared / "conformance/joshua/bn-en-hiero/output.gold")
+    ]
+    lists = [[(words, score) for number, words, score in ours if number == line] for line in range(100)]
+    agreed = 0
+    for own in lists:
+        theirs, gold = [(words, float(score)) for score, words in gold[: len(own)]], gold[len(own) :]
+        assert own[0][1] >= theirs[0][1] - 0.002
+        agreed += own[0] == (theirs[0][0], pytest.approx(theirs[0][1], abs=0.002))
+    assert not gold
+    assert agreed >= 90

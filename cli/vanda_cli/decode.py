@@ -59,7 +59,9 @@ class _Translator:
         return text
 
 
-def _translator(kbest: int | None, unique: bool, mbr: bool, as_json: bool, explain: bool, tree_format: str, **options: Any) -> _Translator:
+def _translator(
+    kbest: int | None, unique: bool, mbr: bool, as_json: bool, explain: bool, tree_format: str, **options: Any
+) -> _Translator:
     return _Translator(Reader.load(**options), kbest, unique, mbr, as_json, explain, tree_format)
 
 

@@ -6,6 +6,7 @@ import decimal
 import itertools
 import json
 import math
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,7 +35,10 @@ def _why_no_parse(request: Request) -> str:
         if on != model.source and model.max_span:
             # A large table cannot be parsed in full from the other side, so only the words are checked.
             unknown = request.decoder.parse(request.inputs).unknown_words()
-            return f"no derivation of the first input has [{on}]" + f"; it has no rule for: {', '.join(unknown)}" * bool(unknown)
+            return (
+                f"no derivation of the first input has [{on}]"
+                + f"; it has no rule for: {', '.join(unknown)}" * bool(unknown)
+            )
         if not vp.input_product(request.decoder.grammar, input, on, max_span=span):
             where = f" in [{on}]" * (len(request.inputs) > 1)
             return f"no parse{where}; {vp.explain_failure(model.grammar, input, on, max_span=span)}"
@@ -45,8 +49,16 @@ def _statistics(forest: Forest) -> dict[str, Any]:
     import vanda_py as vp
 
     count = vp.count_derivations(forest)
-    statistics = {"nodes": forest.node_count, "edges": int(forest.graph.edges["size"].sum()), "derivations": count}
-    for name, compute in (("best", lambda: vp.knuth(forest).score), ("total", lambda: vp.InsideOutside(forest).total)):
+    statistics: dict[str, Any] = {
+        "nodes": forest.node_count,
+        "edges": int(forest.graph.edges["size"].sum()),
+        "derivations": count,
+    }
+    scores: dict[str, Callable[[], float]] = {
+        "best": lambda: vp.knuth(forest).score,
+        "total": lambda: vp.InsideOutside(forest).total,
+    }
+    for name, compute in scores.items():
         try:
             statistics[name] = compute()
         except vp.CycleError as error:
@@ -66,14 +78,25 @@ def _shown(value: Any, as_json: bool) -> str:
 @model_options
 @input_options
 @click.option("--forest", "kind", type=click.Choice(["irtg", "auto", "dot"]), help="Print each forest, not statistics.")
-@click.option("-o", "--output", type=click.Path(file_okay=False), metavar="DIR", help="Write forests as DIR/ID.irtg and so on.")
+@click.option(
+    "-o", "--output", type=click.Path(file_okay=False), metavar="DIR", help="Write forests as DIR/ID.irtg and so on."
+)
 @force_option
-@click.option("--prune", type=click.FloatRange(0, 1), metavar="P", help="Drop rule applications with a posterior below P.")
+@click.option(
+    "--prune", type=click.FloatRange(0, 1), metavar="P", help="Drop rule applications with a posterior below P."
+)
 @click.option("--binarize", "binarized", is_flag=True, help="Parse with the binarized grammar.")
 @click.option("--json", "as_json", is_flag=True, help="Print the statistics as JSON, with expected features.")
 @jobs_option
 def parse(
-    corpus: str | None, kind: str | None, output: str | None, force: bool, prune: float | None, as_json: bool, jobs: int | None, **options: Any
+    corpus: str | None,
+    kind: str | None,
+    output: str | None,
+    force: bool,
+    prune: float | None,
+    as_json: bool,
+    jobs: int | None,
+    **options: Any,
 ) -> None:
     """Print the size of each input's forest, or the forest itself.
 
@@ -125,7 +148,9 @@ def parse(
 @click.option("--seed", type=click.IntRange(min=0), help="Makes the draws repeatable.")
 @tree_format_option
 @click.option("--annotated", is_flag=True, help="Without --from: print an annotated Alto corpus.")
-def sample(corpus: str | None, count: int, scale: float, seed: int | None, tree_format: str, annotated: bool, **options: Any) -> None:
+def sample(
+    corpus: str | None, count: int, scale: float, seed: int | None, tree_format: str, annotated: bool, **options: Any
+) -> None:
     """Draw derivations in proportion to their weights.
 
     Without --from, they come from the whole grammar, and a line has their values in all
@@ -157,7 +182,9 @@ def sample(corpus: str | None, count: int, scale: float, seed: int | None, tree_
         def respond(request: Request) -> str:
             drawn = vp.sample(request.decoder.forest(request.inputs), count, scale=scale, seed=random)
             output = request.decoder.output
-            return vp.format_k_best(request.id, drawn, lambda each: printed(output(each), tree_format), request.model.dialect)
+            return vp.format_k_best(
+                request.id, drawn, lambda each: printed(output(each), tree_format), request.model.dialect
+            )
 
         answer = partial(reader.answer, respond=respond, nothing=lambda _: "")
         print_answers(itertools.starmap(answer, enumerate(reader.lines(corpus))), "Sampling")
@@ -182,7 +209,9 @@ def _whole_forest(model: Model) -> Forest:
 @jobs_option
 @output_option
 @force_option
-def em(corpus: str | None, iterations: int, smoothing: float, jobs: int | None, output: str, force: bool, **options: Any) -> None:
+def em(
+    corpus: str | None, iterations: int, smoothing: float, jobs: int | None, output: str, force: bool, **options: Any
+) -> None:
     """Learn rule probabilities from the lines of standard input.
 
     An annotated --corpus has derivations, and then rules are counted. Of another, all

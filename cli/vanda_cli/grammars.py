@@ -89,7 +89,9 @@ def inspect(lists_all: bool, as_json: bool, **options: Any) -> None:
         grammar = _load(**options)[0]
         found = vp.inspect(grammar)
         if not as_json:
-            click.echo("\n".join(_report(grammar, found, len(grammar) + len(found.features) if lists_all else _RULES_SHOWN)))
+            click.echo(
+                "\n".join(_report(grammar, found, len(grammar) + len(found.features) if lists_all else _RULES_SHOWN))
+            )
             return
 
         def labelled(value: Any) -> Any:
@@ -131,7 +133,9 @@ def binarize(trim: bool, output: str, force: bool, **options: Any) -> None:
 @click.option("--write-glue", type=OUTPUT, help="Also write the glue file that Joshua or Moses needs.")
 @output_option
 @force_option
-def convert(to_dialect: str, write_weights: str | None, write_glue: str | None, output: str, force: bool, **options: Any) -> None:
+def convert(
+    to_dialect: str, write_weights: str | None, write_glue: str | None, output: str, force: bool, **options: Any
+) -> None:
     """Convert between .irtg and the rule tables of cdec, Joshua and Moses.
 
     What the new format cannot hold is an error. Features may get other names and scales, so
@@ -146,8 +150,15 @@ def convert(to_dialect: str, write_weights: str | None, write_glue: str | None, 
         import vanda_py as vp
 
         grammar, dialect = _load(**options)
-        source, target = "irtg" if _is_alto(options["paths"][0]) else dialect, "irtg" if _is_alto(output) else to_dialect
-        if source != "irtg" and not grammar.weights.keys() - {"UnknownWordPenalty0"} and (target == "irtg" or write_weights):
+        source, target = (
+            "irtg" if _is_alto(options["paths"][0]) else dialect,
+            "irtg" if _is_alto(output) else to_dialect,
+        )
+        if (
+            source != "irtg"
+            and not grammar.weights.keys() - {"UnknownWordPenalty0"}
+            and (target == "irtg" or write_weights)
+        ):
             raise click.UsageError("Give the table's --weights.")
         converted = vp.convert(grammar, source, target)
         if write_glue and (target in ("irtg", "cdec") or source == "irtg" or options["no_glue"]):

@@ -68,7 +68,7 @@ class Reader:
         model = load_model(source=source[:1], lattices="plf" in formats, segments="sgml" in formats, **options)
         sources = source or (model.source,)
         for name, format in zip(sources, formats, strict=False):
-            if format == "plf" and "string" not in model.grammar.interpretation(name).algebra.name:
+            if format == "plf" and not model.grammar.interpretation(name).algebra.reads_sentences:
                 raise click.UsageError(f"[{name}] is not over strings, so it cannot take a lattice.")
         others = [name for name in model.grammar.interpretations if name not in sources]
         if len(sources) > 1 and others and not options["target"]:
@@ -76,7 +76,9 @@ class Reader:
         for name in sources:
             model.grammar.interpretation(name)
         further = (formats[0] if formats == ("plf",) else "text",) * len(sources)
-        return Reader(model, model.decoder(binarized=binarized), sources, (*formats, *further)[: len(sources)], binarized)
+        return Reader(
+            model, model.decoder(binarized=binarized), sources, (*formats, *further)[: len(sources)], binarized
+        )
 
     def lines(self, corpus: str | None) -> Iterable[Line]:
         """Return the input, each line as soon as it is complete."""
@@ -84,7 +86,7 @@ class Reader:
 
         if not corpus:
             # A reader of our own: at exit, Python would wait for a thread that is blocked on sys.stdin.
-            return vp.read_input_lines(open(sys.stdin.fileno(), "rb", closefd=False))  # noqa: SIM115
+            return vp.read_input_lines(open(sys.stdin.fileno(), "rb", closefd=False))
         instances = vp.read_alto_corpus(corpus, self.model.grammar)
         for name in (name for name in self.sources if instances and name not in instances[0].values):
             raise vp.FormatError(f"the corpus has no values of [{name}]; name others with --from", corpus)
@@ -99,7 +101,7 @@ class Reader:
         if not isinstance(line, str):
             return Request(number, dict(line), self.model, self.decoder)
         text, own_id, tables = vp.parse_segment(line) if self.formats[0] == "sgml" else vp.Segment(line)
-        is_string = "string" in self.model.grammar.interpretation(self.sources[0]).algebra.name
+        is_string = self.model.grammar.interpretation(self.sources[0]).algebra.reads_sentences
         fields = text.split("\t") if len(self.sources) > 1 else [text]
         if not vp.tokenize(text) and (len(fields) != len(self.sources) or not is_string):
             return None
@@ -113,7 +115,9 @@ class Reader:
         decoder = model.decoder(binarized=self.binarized) if tables else self.decoder
         return Request(number if own_id is None else own_id, inputs, model, decoder)
 
-    def answer(self, number: int, line: Line, respond: Callable[[Request], str], nothing: Callable[[int], str | None]) -> Answer:
+    def answer(
+        self, number: int, line: Line, respond: Callable[[Request], str], nothing: Callable[[int], str | None]
+    ) -> Answer:
         """Respond to a line. One that has no parse, or is refused, gets `nothing(id)` and a message."""
         import vanda_py as vp
 

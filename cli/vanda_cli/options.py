@@ -85,7 +85,12 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def model_arguments(
-    no_glue: bool, no_pass_through: bool, exact: bool = False, no_scorer: bool = False, source: tuple[str, ...] = (), **options: Any
+    no_glue: bool,
+    no_pass_through: bool,
+    exact: bool = False,
+    no_scorer: bool = False,
+    source: tuple[str, ...] = (),
+    **options: Any,
 ) -> dict[str, Any]:
     """Return the keyword arguments of `vanda_py.load_model` for the options that were given."""
     if len(source) > 1:

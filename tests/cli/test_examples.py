@@ -9,6 +9,9 @@ EXAMPLES = {
     "ente.irtg --lm ente.arpa": "I saw her duck\n",
     "syntax.irtg": "S(NP(DT(the),NN(cat)),VP(VBZ(has),VP(VBN(seen),NP(DT(the),NN(dog)))))\n"
     "S(NP(DT(the),NN(dog)),VP(VBZ(sleeps)))\n",
+    "transducer.irtg": "le chat noir dort\nla souris noire ne dort pas\n",
+    "stsg.irtg": "S(NP(es),VP(V('gefällt'),NP(ihm)))\nS(NP(er),VP(V(schwimmt),ADV(gern)))\n",
+    "tag.irtg": "that Jan saw Piet help Marie swim\n",
     "pets.scfg --weights pets.weights --lm pets.arpa": "the cat has seen the dog\nthe dog sees the small house\n"
     "bello sleeps\n",
 }

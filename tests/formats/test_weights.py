@@ -22,8 +22,8 @@ def test_the_last_duplicate_counts(write):
         ("B 1 2", "expected"),
         ("B 0,5", "expected"),
         ("B nan", "finite"),
-        ("tm_pt_0 1", "Joshua"),
-        ("[weight]", "Moses"),
+        ("tm_pt_0 1", "--dialect joshua"),
+        ("[weight]", "--dialect moses"),
     ],
 )
 def test_errors(line, message, write):

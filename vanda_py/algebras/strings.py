@@ -18,7 +18,7 @@ class StringAlgebra(Algebra):
 
     name = "string"
     alto_class = "de.up.ling.irtg.algebra.StringAlgebra"
-    has_string_values = has_outlines = True
+    has_string_values = reads_sentences = has_outlines = True
 
     def evaluate(self, label: str, arguments: Sequence[str]) -> str:
         if arguments:

@@ -58,7 +58,7 @@ class TagStringAlgebra(Algebra):
 
     name = "tag-string"
     alto_class = "de.up.ling.irtg.algebra.TagStringAlgebra"
-    keeps_order = False
+    keeps_order, reads_sentences = False, True
 
     def words(self, leaf: str) -> list[str]:
         return [] if leaf in (_NO_WORDS, _NO_WORDS_TWICE) else tokenize(leaf)

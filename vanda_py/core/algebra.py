@@ -24,6 +24,9 @@ class Algebra(ABC):
     has_string_values: ClassVar[bool] = False
     """Whether a value is just its yield, so that Earley's algorithm can parse it."""
 
+    reads_sentences: ClassVar[bool] = False
+    """Whether an input is a row of words, and so may be empty or a lattice."""
+
     keeps_order: ClassVar[bool] = True
     """Whether the words of a value are the leaves of its term from left to right, as features assume."""
 

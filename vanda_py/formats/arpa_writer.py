@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from vanda_py.core.errors import VandaError
 from vanda_py.features.ngram import NgramModel
-from vanda_py.features.ngram_tables import list_ngrams
+from vanda_py.features.ngram_tables import Ngrams, list_ngrams
 from vanda_py.formats.text import PathLike, write_atomically
 
 _CHUNK = 1 << 16
@@ -16,7 +18,12 @@ def write_arpa(model: NgramModel, path: PathLike) -> None:
     """Write a model so that KenLM reads it too."""
     if model.classes:
         raise VandaError("an ARPA file cannot hold the classes of words")
-    orders, names = list_ngrams(model.tables), np.array(model.words.names, object)
+    write_ngrams(list_ngrams(model.tables), model.words.names, path)
+
+
+def write_ngrams(orders: Sequence[Ngrams], vocabulary: Sequence[str], path: PathLike) -> None:
+    """Write the n-grams of each order, whose words are indices into the vocabulary."""
+    names = np.array(vocabulary, object)
     with write_atomically(path) as file:
         file.write("\\data\\\n" + "".join(f"ngram {n}={len(each.words)}\n" for n, each in enumerate(orders, 1)))
         for length, (words, probabilities, backoffs) in enumerate(orders, 1):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import glob
 import json
 import math
 import re
 import shutil
+import time
 import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -33,6 +35,7 @@ FORMAT, VERSION = "vanda-py model", 2
 MANIFEST = "model.json"
 _NGRAM_TYPES: tuple[Any, ...] = (CONTEXT, TRANSITION, np.int32, np.int64)
 _LEXICON_TYPES = (np.int32, np.float32, np.int32, np.int32, np.float32)
+_ABANDONED_SECONDS = 3600
 _SCORER_NAME = re.compile(r"scorer-[0-9a-f]{8}")
 _SETTINGS = ("weights", "source", "target", "pop_limit", "beam", "max_span", "dialect")
 _ADDED_IN_VERSION_2 = {"scorer": None, "dialect": CDEC.name}
@@ -121,6 +124,7 @@ def write_model_directory(
     target = Path(directory).resolve()
     staging = temporary_sibling(target / "new" if target.exists() else target)
     try:
+        _remove_abandoned(staging)
         staging.mkdir(parents=True)
         write_archive(tree, staging / "archive")
         archive = (staging / "archive").rename(staging / f"arrays-{checksum(staging / 'archive')}.bin")
@@ -142,6 +146,15 @@ def write_model_directory(
         raise FormatError(f"cannot be written: {error.strerror or error}", directory) from None
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def _remove_abandoned(staging: Path) -> None:
+    """Remove the staging folders of writers that were killed. A recent one may still be in use."""
+    pattern = glob.escape(staging.name.rsplit(".", 2)[0]) + "." + "[0-9a-f]" * 8 + ".tmp"
+    for other in staging.parent.glob(pattern):
+        with contextlib.suppress(OSError):
+            if time.time() - other.stat().st_mtime > _ABANDONED_SECONDS:
+                shutil.rmtree(other)
 
 
 def _scorer_name(folder: Path) -> str:

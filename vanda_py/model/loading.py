@@ -104,7 +104,7 @@ def _read(
         )
     else:
         grammar = read_rule_tables(paths, given.weights, glue=glue, pass_through=pass_through, dialect=conventions.name)
-        span, text = given.max_span or conventions.max_span, TextProcessing(escapes=conventions is JOSHUA)
+        span, text = given.max_span or conventions.max_span, TextProcessing(escapes=conventions.name == JOSHUA.name)
         if not segments and not np.isin(grammar.heads, grammar.finals).any():
             warn(f"there is no glue and no rule for [{conventions.goal}], so nothing will parse")
     first = next(iter(grammar.interpretations))

@@ -70,8 +70,8 @@ class Model:
         counts = (WordCount(*dialect.word_penalty), SourceWordCount("SourceWordPenalty", PER_WORD))
         features: list[BaseFeature] = [count for count in counts if count.name in self.weights]
         for index, model in enumerate(self.language_models):
-            unknown = model.unknown_word_count(None if dialect is CDEC else dialect.language_model(index)[1])
-            runs = not model.classes and (dialect is CDEC or unknown.name in self.weights)
+            unknown = model.unknown_word_count(None if dialect == CDEC else dialect.language_model(index)[1])
+            runs = not model.classes and (dialect == CDEC or unknown.name in self.weights)
             features += (model, unknown) if runs else (model,)
         features += [self.lexicon] if self.lexicon else []
         features += self.scorer.features() if self.scorer else []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,6 +48,8 @@ def explain_failure(grammar: Grammar, input: Any, on: str | None = None, *, max_
         # Earley's algorithm gives up at the first word that nothing predicts, so the general product runs instead.
         automaton = interpretation.algebra.decompose(automaton)
         grammar = grammar.select(np.flatnonzero(grammar.can_apply(automaton.input.words, on)))
+    # Every state counts here, not only those that lead to a final one.
+    grammar = replace(grammar, finals=tuple(np.unique(grammar.heads).tolist()))
     words, arcs = automaton.input.words, automaton.input.arcs
     covered = covered_spans(grammar, automaton, on, max_span if automaton.input.features is None else None)
     spans: list[Span] = []

@@ -83,7 +83,9 @@ class _Corpus:
     def __init__(self, grammar: Grammar, inputs: list[Any], on: str | None, span: int | None, jobs: int | None) -> None:
         self.grammar, self.span, self.jobs, first = grammar, span, jobs, on or next(iter(grammar.interpretations))
         self.items: dict[int, Mapping[str, Any] | Forest] = {
-            index: each if isinstance(each, Mapping) else {first: each} for index, each in enumerate(inputs) if each is not None
+            index: each if isinstance(each, Mapping) else {first: each}
+            for index, each in enumerate(inputs)
+            if each is not None
         }
         self.kept, self.is_new = 0, True
 
@@ -103,7 +105,9 @@ class _Corpus:
                 raise type(error)(f"input {index + 1}: {error}") from None
 
         indices = list(self.items)
-        for index, (forest, total, rules, own) in zip(indices, map_in_order(count, indices, self.jobs, ahead=4), strict=True):
+        for index, (forest, total, rules, own) in zip(
+            indices, map_in_order(count, indices, self.jobs, ahead=4), strict=True
+        ):
             if self.is_new and self.kept + forest.edge_count <= _EDGES_KEPT:
                 self.items[index], self.kept = forest, self.kept + forest.edge_count
             counts[rules] += own
