@@ -14,6 +14,7 @@ from vanda_cli.console import plain_messages
 from vanda_cli.corpus_options import FILE, jobs_option
 from vanda_cli.inputs import Answer, Reader, Request, input_options, print_answers, printed, tree_format_option
 from vanda_cli.options import POSITIVE, model_options
+from vanda_cli.resources import interruptible, scheduler_option, with_absolute_paths, workers
 
 if TYPE_CHECKING:
     from vanda_cli.inputs import Line
@@ -87,7 +88,9 @@ def _with_images(lines: Iterable[Line], path: str) -> Iterable[tuple[Line, Any]]
 @click.option("--explain", is_flag=True, help="Print the derivation and its features under each output.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each input line.")
 @jobs_option
-def decode(corpus: str | None, images: str | None, jobs: int | None, **options: Any) -> None:
+@scheduler_option
+@interruptible
+def decode(corpus: str | None, images: str | None, jobs: int | None, scheduler: str | None, **options: Any) -> None:
     """Translate standard input, line by line.
 
     MODEL is an .irtg file, one or more rule tables, or a model directory. Files may end in .gz,
@@ -99,10 +102,12 @@ def decode(corpus: str | None, images: str | None, jobs: int | None, **options: 
     with plain_messages():
         import vanda_py as vp
 
-        translator = _translator(**options)
-        if images and not translator.reader.model.scorer:
+        translator = vp.PerProcess(_translator, **(with_absolute_paths(options) if scheduler else options))
+        reader = translator.get().reader
+        if images and not reader.model.scorer:
             raise vp.VandaError("--images needs a model with a scorer; add one with train-scorer")
         gc.freeze()
-        lines = translator.reader.lines(corpus)
+        lines = reader.lines(corpus)
         inputs = _with_images(lines, images) if images else ((line, None) for line in lines)
-        print_answers(vp.map_in_order(translator, enumerate(inputs), jobs), "Translating")
+        with workers(jobs, scheduler) as threads:
+            print_answers(vp.map_in_order(translator, enumerate(inputs), threads), "Translating")

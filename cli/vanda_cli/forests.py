@@ -18,6 +18,7 @@ from vanda_cli.corpus_options import check_output, force_option, jobs_option
 from vanda_cli.grammars import output_option, write_grammar
 from vanda_cli.inputs import Reader, Request, input_options, print_answers, printed, tree_format_option
 from vanda_cli.options import POSITIVE, load_model, model_options
+from vanda_cli.resources import interruptible
 
 if TYPE_CHECKING:
     from vanda_py import Forest, Model
@@ -88,6 +89,7 @@ def _shown(value: Any, as_json: bool) -> str:
 @click.option("--binarize", "binarized", is_flag=True, help="Parse with the binarized grammar.")
 @click.option("--json", "as_json", is_flag=True, help="Print the statistics as JSON, with expected features.")
 @jobs_option
+@interruptible
 def parse(
     corpus: str | None,
     kind: str | None,
@@ -148,6 +150,7 @@ def parse(
 @click.option("--seed", type=click.IntRange(min=0), help="Makes the draws repeatable.")
 @tree_format_option
 @click.option("--annotated", is_flag=True, help="Without --from: print an annotated Alto corpus.")
+@interruptible
 def sample(
     corpus: str | None, count: int, scale: float, seed: int | None, tree_format: str, annotated: bool, **options: Any
 ) -> None:
@@ -209,6 +212,7 @@ def _whole_forest(model: Model) -> Forest:
 @jobs_option
 @output_option
 @force_option
+@interruptible
 def em(
     corpus: str | None, iterations: int, smoothing: float, jobs: int | None, output: str, force: bool, **options: Any
 ) -> None:

@@ -13,6 +13,7 @@ import click
 from vanda_cli.console import plain_messages, progress, report
 from vanda_cli.corpus_options import check_output, force_option
 from vanda_cli.options import DIALECTS, grammar_options, model_arguments
+from vanda_cli.resources import interruptible
 
 if TYPE_CHECKING:
     from vanda_py import Grammar, Inspection
@@ -81,6 +82,7 @@ def _report(grammar: Grammar, found: Inspection, most: int) -> Iterator[str]:
 @grammar_options
 @click.option("--all", "lists_all", is_flag=True, help=f"List every rule found, not just {_RULES_SHOWN} of a kind.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with rules as their labels.")
+@interruptible
 def inspect(lists_all: bool, as_json: bool, **options: Any) -> None:
     """Print a grammar's sizes, useless rules, cycles, and rules that cannot be binarized."""
     with plain_messages():
@@ -107,6 +109,7 @@ def inspect(lists_all: bool, as_json: bool, **options: Any) -> None:
 @click.option("--trim", is_flag=True, help="Also leave out the rules that no derivation uses.")
 @output_option
 @force_option
+@interruptible
 def binarize(trim: bool, output: str, force: bool, **options: Any) -> None:
     """Write a grammar with at most two children a rule, and the same values and scores.
 
@@ -133,6 +136,7 @@ def binarize(trim: bool, output: str, force: bool, **options: Any) -> None:
 @click.option("--write-glue", type=OUTPUT, help="Also write the glue file that Joshua or Moses needs.")
 @output_option
 @force_option
+@interruptible
 def convert(
     to_dialect: str, write_weights: str | None, write_glue: str | None, output: str, force: bool, **options: Any
 ) -> None:

@@ -12,6 +12,7 @@ from vanda_cli.console import plain_messages, progress
 from vanda_cli.corpus_options import force_option
 from vanda_cli.decode import decode
 from vanda_cli.options import load_model, model_options
+from vanda_cli.resources import interruptible
 from vanda_cli.train import train
 
 
@@ -51,6 +52,7 @@ for command in (
 @model_options
 @click.option("-o", "--output", required=True, metavar="DIR", help="The model directory to write.")
 @force_option
+@interruptible
 def compile_model(output: str, force: bool, **options: Any) -> None:
     """Write a model directory that loads at once.
 
