@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from vanda_py import Term
 
 FILE = click.Path(exists=True, dir_okay=False)
 
@@ -39,8 +43,30 @@ def read_corpus(source: str | None, target: str | None, corpus: str | None) -> l
     raise click.UsageError("Give --source and --target, or --corpus alone.")
 
 
+def read_trees(lines: Iterable[str], path: str) -> Iterator[tuple[Term | str, str]]:
+    """Yield the tree of each line of a file, and its leaves as a sentence. A blank line gives two empty strings."""
+    import vanda_py as vp
+
+    for number, line in enumerate(lines, 1):
+        try:
+            tree = vp.parse_tree(line) if vp.tokenize(line) else None
+        except vp.VandaError as error:
+            raise vp.FormatError(str(error), path, number) from None
+        leaves = vp.TreeAlgebra().words_of(tree) if tree else []
+        if len(vp.tokenize(" ".join(leaves))) != len(leaves):
+            raise vp.FormatError("a leaf has a blank inside it, so it is not one word", path, number)
+        yield tree or "", " ".join(leaves)
+
+
+def leaves_of(lines: Iterable[str], path: str) -> list[str]:
+    """Return the sentences of a file's trees."""
+    return [sentence for _, sentence in read_trees(lines, path)]
+
+
 def check_output(output: str | None, force: bool) -> None:
     """Refuse, before any work is done, an output file that cannot be written or would replace another."""
+    if output and Path(output).is_dir():
+        raise click.UsageError(f"{output} is a directory.")
     if output and Path(output).exists() and not force:
         raise click.UsageError(f"{output} exists; choose another name, or pass --force.")
     if output and not Path(output).resolve().parent.is_dir():

@@ -16,8 +16,10 @@ from vanda_cli.corpus_options import (
     corpus_options,
     force_option,
     jobs_option,
+    leaves_of,
     max_rules_option,
     read_corpus,
+    read_trees,
 )
 from vanda_cli.options import POSITIVE, input_format_option, load_model, model_options
 from vanda_cli.resources import interruptible, resource_options, scheduler_option, scratch_option, workers
@@ -28,12 +30,14 @@ SYMMETRIZATIONS = ("posterior", "grow-diag-final-and", "intersection", "union", 
 
 @click.command()
 @corpus_options
+@click.option("--trees", is_flag=True, help="The target lines are trees: align their leaves.")
 @click.option("--symmetrize", type=click.Choice(SYMMETRIZATIONS), default="posterior", show_default=True)
 @resource_options
 @click.option("-o", "--output", type=OUTPUT, help="[default: standard output]")
 @force_option
 @interruptible
 def align(
+    trees: bool,
     symmetrize: str,
     jobs: int | None,
     scheduler: str | None,
@@ -52,6 +56,8 @@ def align(
         import vanda_py as vp
 
         pairs = read_corpus(**corpus)
+        if trees:
+            pairs[1] = leaves_of(pairs[1], corpus["target"] or corpus["corpus"])
         with workers(jobs, scheduler, scratch) as threads, progress("Aligning"):
             alignments = vp.align_packed(*pairs, symmetrize=symmetrize, jobs=threads, memory=memory, scratch=scratch)
         if output:
@@ -64,14 +70,35 @@ def align(
 @click.command()
 @corpus_options
 @click.option("--alignments", type=FILE, required=True, help="Links in the Pharaoh format.")
+@click.option(
+    "--trees",
+    is_flag=True,
+    help="The target lines are trees, in Penn brackets or as terms: extract string-to-tree rules (GHKM).",
+)
+@click.option(
+    "--compose",
+    type=click.IntRange(1, 6),
+    default=3,
+    show_default=True,
+    metavar="N",
+    help="With --trees, the most minimal rules in one rule.",
+)
 @max_rules_option
 @click.option("--write-weights", type=OUTPUT, help="Also write untuned weights for the rules' features.")
 @resource_options
-@click.option("-o", "--output", type=OUTPUT, required=True, help="A table in cdec's format or, if so named, an .irtg.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(),
+    required=True,
+    help="A table in cdec's format (with --trees, a model directory) or, if so named, an .irtg.",
+)
 @force_option
 @interruptible
 def extract(
     alignments: str,
+    trees: bool,
+    compose: int,
     max_rules: int,
     write_weights: str | None,
     jobs: int | None,
@@ -82,7 +109,13 @@ def extract(
     force: bool,
     **corpus: Any,
 ) -> None:
-    """Extract Hiero rules from aligned text."""
+    """Extract Hiero rules from aligned text, or GHKM rules from a treebank."""
+    source_of = click.get_current_context().get_parameter_source
+    for name in ("max_rules", "write_weights", "scheduler", "memory", "scratch") if trees else ("compose",):
+        if source_of(name) != click.core.ParameterSource.DEFAULT:
+            raise click.UsageError(f"--{name.replace('_', '-')} {'does not go with' if trees else 'needs'} --trees.")
+    if trees:
+        return _extract_from_trees(alignments, compose, output, force, corpus)
     check_output(output, force)
     check_output(write_weights, force)
     with plain_messages():
@@ -107,8 +140,26 @@ def extract(
             vp.write_weights(grammar.weights, write_weights)
 
 
+def _extract_from_trees(alignments: str, compose: int, output: str, force: bool, corpus: dict[str, Any]) -> None:
+    with plain_messages():
+        import vanda_py as vp
+
+        (check_output if vp.is_irtg(output) else vp.check_destination)(output, force)
+        sources, targets = read_corpus(**corpus)
+        parsed = list(read_trees(targets, corpus["target"] or corpus["corpus"]))
+        links = vp.read_links(alignments, sources, [sentence for _, sentence in parsed])
+        with progress("Extracting rules"):
+            trees = [tree for tree, _ in parsed]
+            grammar = vp.extract_ghkm(sources, trees, links, compose=compose, pass_through=not vp.is_irtg(output))
+            if vp.is_irtg(output):
+                vp.write_irtg(grammar, output)
+            else:
+                vp.Model(grammar, (), {}, "source", "target").save(output, overwrite=force)
+
+
 @click.command()
 @click.argument("texts", metavar="TEXT...", nargs=-1, required=True, type=FILE)
+@click.option("--trees", is_flag=True, help="The lines are trees: use their leaves.")
 @click.option(
     "--order", type=POSITIVE, default=4, show_default=True, metavar="N", help="Length of the longest n-grams."
 )
@@ -118,6 +169,7 @@ def extract(
 @interruptible
 def lm(
     texts: tuple[str, ...],
+    trees: bool,
     order: int,
     jobs: int | None,
     scheduler: str | None,
@@ -131,7 +183,9 @@ def lm(
     with plain_messages(), workers(jobs, scheduler, scratch) as threads, progress("Estimating"):
         import vanda_py as vp
 
-        lines = [line for path in texts for line in vp.read_lines(path)]
+        lines = []
+        for path in texts:
+            lines += leaves_of(vp.read_lines(path), path) if trees else vp.read_lines(path)
         vp.write_arpa(vp.estimate_lm(lines, order, jobs=threads, memory=memory, scratch=scratch), output)
 
 
@@ -174,21 +228,21 @@ def tune(
         import vanda_py as vp
 
         lines, *references = vp.read_parallel(dev_source, *dev_target)
+        model = load_model(lattices=input_format == "plf", **options)
         sources: list[str | vp.StringAutomaton] = list(lines)
         for index, line in enumerate(lines if input_format == "plf" else ()):
             try:
-                sources[index] = vp.parse_plf(line)
+                sources[index] = vp.parse_plf(line, model.dialect)
             except vp.VandaError as error:
                 raise vp.FormatError(str(error), dev_source, index + 1) from None
-        model = load_model(lattices=input_format == "plf", **options)
         images = None
         if dev_images:
             from vanda_py.visual import read_image_list
 
-            images = read_image_list(dev_images)
+            images = [image and image.absolute() for image in read_image_list(dev_images)]
         with workers(jobs, scheduler, scratch) as threads:
             weights = vp.tune(model, sources, *references, rounds=rounds, k=kbest, jobs=threads, contexts=images)
-        vp.write_weights(weights, output)
+        vp.write_weights(weights, output, model.dialect)
 
 
 @click.command()

@@ -1,6 +1,9 @@
 import json
+import re
 
 import pytest
+
+import vanda_py as vp
 
 
 def test_an_empty_side(vanda, write):
@@ -75,3 +78,48 @@ def test_paired_bootstrap(vanda, write):
 
     assert p_value(reference, worse) < 0.1
     assert p_value(worse, worse) == 1
+
+
+def test_a_treebank_serves_every_stage(vanda, write, tmp_path):
+    vanda("examples", ".")
+    sources, trees = (vp.read_lines(tmp_path / f"treebank.{side}") for side in ("de", "en"))
+    write("leaves", "".join(" ".join(re.findall(r"([^ ()]+)\)", tree)) + "\n" for tree in trees))
+    treebank = ["--source", "treebank.de", "--target", "treebank.en", "--trees"]
+    assert vanda("align", *treebank).stdout == vanda("align", "--source", "treebank.de", "--target", "leaves").stdout
+    vanda("lm", "treebank.en", "--trees", "-o", "from-trees")
+    vp.write_arpa(vp.estimate_lm(vp.read_lines(tmp_path / "leaves"), quiet=True), tmp_path / "from-leaves")
+    assert (tmp_path / "from-trees").read_text() == (tmp_path / "from-leaves").read_text()
+    for output in ("model", "rules.irtg"):
+        vanda("extract", *treebank, "--alignments", "treebank.links", "-o", output)
+        assert vp.format_penn(vp.load_model(tmp_path / output).decoder().translate(sources[1])) == trees[1]
+
+
+@pytest.mark.parametrize(
+    ("second", "options", "status", "message"),
+    [
+        ("", ["--trees"], 0, ""),
+        ("(S (N y)", ["--trees"], 1, "trees:2: not a tree"),
+        ("S('y z')", ["--trees"], 1, "trees:2: a leaf has a blank"),
+        ("", ["--trees", "--memory=1G"], 2, "--memory does not go with --trees"),
+        ("", ["--compose=2"], 2, "--compose needs --trees"),
+    ],
+)
+def test_extracting_from_odd_trees(second, options, status, message, vanda, write, tmp_path):
+    files = {
+        "source": ("words", "a\nb\n"),
+        "target": ("trees", f"(S (N x))\n{second}\n"),
+        "alignments": ("links", "0-0\n\n"),
+    }
+    named = [f"--{option}={write(*file).name}" for option, file in files.items()]
+    assert message in vanda("extract", *named, *options, "-o", "out", status=status).stderr
+    assert (tmp_path / "out").exists() == (status == 0)
+
+
+def test_tuning_speaks_the_dialect_of_moses(vanda, write, tmp_path):
+    table = write("table", "a [X] ||| w x y z [X] ||| 0.1 ||| 0-0\na [X] ||| p q r s [X] ||| 0.9 ||| 0-0\n")
+    weights = write("moses.ini", "[weight]\nTranslationModel0= 0.2\nTranslationModel1= 0\nUnknownWordPenalty0= 0.01\n")
+    dev = ["--dev-source", write("de", "a\na b\n"), "--dev-target", write("en", "w x y z\nw x y z b\n")]
+    vanda("tune", table, "--dialect=moses", "--weights", weights, *dev, "--rounds=2", "-o", "tuned")
+    tuned = vp.read_weights(tmp_path / "tuned", "moses")
+    assert (tuned["UnknownWordPenalty0"], "WordPenalty0" in tuned, "WordPenalty" in tuned) == (0.01, True, False)
+    assert vanda("decode", table, "--dialect=moses", "--weights=tuned", input="a\n").stdout == "w x y z\n"

@@ -13,6 +13,7 @@ import time
 from functools import partial
 from pathlib import Path
 
+import distributed
 import numpy as np
 import pytest
 
@@ -156,6 +157,30 @@ def test_the_commands_write_the_same_bytes_as_on_threads(loopback, tmp_path, mon
     assert contents(tmp_path / "remote") == contents(tmp_path / "local")
     assert contents(tmp_path / "remote-model") == contents(tmp_path / "local-model")
     assert len(set(tmp_path.iterdir()) - before) == 4
+
+
+def test_decoding_gives_the_same_answers_also_when_a_worker_is_killed(loopback, vanda, program, tmp_path):
+    vanda("examples", ".")
+    model = ["pets.scfg", "--weights", "pets.weights", "--lm", "pets.arpa", "--kbest", "3"]
+    sentences = (tmp_path / "pets.txt").read_bytes().splitlines()
+    lines = [b"%s w%d\n" % (sentences[n % len(sentences)], n) for n in range(400)] + [b"\n", b"\xff\n"]
+    local, victim, pipe = (
+        vanda("decode", *model, input=b"".join(lines), status=1),
+        loopback.workers()[0],
+        subprocess.PIPE,
+    )
+    command = [program, "decode", *model, "--scheduler", loopback.address]
+    with subprocess.Popen(command, cwd=tmp_path, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0) as process:
+        process.stdin.write(lines[0])
+        first = process.stdout.readline()
+        # Once stopped, it holds on to every task that it is given.
+        victim.send_signal(signal.SIGSTOP)
+        process.stdin.write(b"".join(lines[1:]))
+        with distributed.Client(loopback.address) as client:
+            wait_until(lambda: any(client.processing().values()))
+        victim.kill()
+        rest, errors = process.communicate()
+    assert (process.returncode, (first + rest).decode(), errors.decode()) == (1, local.stdout, local.stderr)
 
 
 def test_training_survives_workers_that_are_killed_in_the_middle_of_a_shard(

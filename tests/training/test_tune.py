@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from sacrebleu.metrics.bleu import BLEU
 import vanda_py as vp
 from vanda_py.core.arrays import Ragged
 from vanda_py.search.ngram_overlap import bleu_statistics
+from vanda_py.training.expected_bleu import Lists, optimize
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -64,3 +66,26 @@ def test_tuning_backs_away_from_an_improving_cycle(write):
     model = vp.load_model(table, weights={"Loop": -1, "Glue": 0, "PassThrough": -9})
     weights = vp.tune(model, ["a"], ["w x y z more more more"], k=5)
     assert np.isfinite(vp.load_model(table, weights=weights).decoder().decode("a").score)
+
+
+def test_the_input_may_be_trees(root, write):
+    extra = "NounM -> matou [0.1]\n[en] NN_1(cat_0)\n[fr] conc2(matou, gris)\n"
+    model = vp.load_model(write("transducer.irtg", (root / "grammars/transducer.irtg").read_text() + extra))
+    trees, wanted = (
+        vp.read_lines(root / "grammars/transducer.txt"),
+        ["le matou gris noir dort", "la souris noire ne dort pas"],
+    )
+    assert model.decoder().translate(trees[0]) == "le chat noir dort"
+    tuned = replace(model, weights=vp.tune(model, trees, wanted, rounds=3))
+    assert list(map(tuned.decoder().translate, trees)) == wanted
+    with pytest.raises(vp.VandaError, match="line 2 of the development set: not a tree"):
+        vp.tune(model, [trees[0], "(S"], wanted)
+
+
+def test_fixed_weights_do_not_move():
+    statistics = np.array([[4, 3, 2, 1, 4, 3, 2, 1, 4], [0, 0, 0, 0, 4, 3, 2, 1, 4]], np.float32)
+    lists = Lists(
+        np.array([0, 2]), np.array([0, 2, 2]), np.arange(2, dtype=np.uint32), np.ones(2, np.float32), statistics
+    )
+    weights = optimize(lists, np.zeros(2), np.zeros(2), fixed=[0])
+    assert weights[0] == 0 < weights[1]

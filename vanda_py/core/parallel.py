@@ -17,6 +17,7 @@ from vanda_py.core.errors import VandaError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Function = TypeVar("Function", bound=Callable[[Any], Any])
 
 _VALUE, _ERROR, _END = range(3)
 _making = threading.RLock()
@@ -48,17 +49,17 @@ Jobs = int | Workers | None
 """A number of threads, a cluster, or None for all cores."""
 
 
-class PerProcess(Generic[Item, Result]):
+class PerProcess(Generic[Function]):
     """The function that `make(*arguments, **options)` returns, made once in each process that calls it.
 
     Only the recipe travels to a cluster's workers, so each can load a model from its paths and keep it.
     """
 
-    def __init__(self, make: Callable[..., Callable[[Item], Result]], /, *arguments: Any, **options: Any) -> None:
+    def __init__(self, make: Callable[..., Function], /, *arguments: Any, **options: Any) -> None:
         self._make, self._name = functools.partial(make, *arguments, **options), uuid.uuid4().hex
-        self._made: list[Callable[[Item], Result]] = []
+        self._made: list[Function] = []
 
-    def get(self) -> Callable[[Item], Result]:
+    def get(self) -> Function:
         """Return the function, making it if this process has not."""
         if not self._made:
             with _making:
@@ -66,7 +67,7 @@ class PerProcess(Generic[Item, Result]):
                     self._made.append(self._make())
         return self._made[0]
 
-    def __call__(self, item: Item) -> Result:
+    def __call__(self, item: Any) -> Any:
         return self.get()(item)
 
     def __getstate__(self) -> tuple[Any, str]:

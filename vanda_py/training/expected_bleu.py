@@ -5,7 +5,7 @@ The objective is smooth and the search has no randomness, so equal lists give eq
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -41,8 +41,11 @@ def log_bleu(totals: Array) -> tuple[float, Array]:
     return np.log(matches / counts).mean() - np.logaddexp(0, sharpness * shortfall) / sharpness, gradient
 
 
-def optimize(lists: Lists, start: Array, prior: Array) -> Array:
-    """Return better weights than `start`. A penalty on the distance from `prior` keeps rare features modest."""
+def optimize(lists: Lists, start: Array, prior: Array, fixed: Sequence[int] = ()) -> Array:
+    """Return better weights than `start`. A penalty on the distance from `prior` keeps rare features modest.
+
+    The weights at the positions `fixed` stay as they are.
+    """
     probabilities = np.empty(len(lists.statistics))
     expected = np.empty((len(lists.sentences) - 1, lists.statistics.shape[1]))
     penalty = _PENALTY / len(expected)
@@ -53,13 +56,15 @@ def optimize(lists: Lists, start: Array, prior: Array) -> Array:
         gradient = np.zeros(len(weights))
         _differentiate(lists, probabilities, expected, by_statistic, gradient)
         away = weights - prior
-        return penalty * (away * away).sum() / 2 - value, penalty * away - gradient
+        gradient = penalty * away - gradient
+        gradient[list(fixed)] = 0
+        return penalty * (away * away).sum() / 2 - value, gradient
 
     return _minimize(loss, start)
 
 
 def _minimize(loss: Callable[[Array], tuple[float, Array]], point: Array) -> Array:
-    """L-BFGS with backtracking. SciPy has one, but once it is installed, Numba imports it at every start."""
+    """L-BFGS with backtracking."""
     value, gradient = loss(point)
     history: list[tuple[Array, Array]] = []
     for _ in range(_STEPS):

@@ -15,6 +15,7 @@ from vanda_py.core.parallel import Jobs
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.features.ngram import BEGIN_WORD, END_WORD, UNKNOWN_WORD, NgramModel
 from vanda_py.features.ngram_tables import CONTEXT, TRANSITION, Ngrams, build_tables
+from vanda_py.formats.arpa_writer import write_ngrams
 from vanda_py.formats.text import PathLike
 from vanda_py.training.text import Text
 from vanda_py.training.workspace import Workspace
@@ -56,27 +57,44 @@ def estimate_lm(
         return estimate_from_text(Text.of(lines), order, name, quiet, workspace)
 
 
+def estimate_arpa(
+    lines: Sequence[str],
+    path: PathLike,
+    order: int = 4,
+    *,
+    jobs: Jobs = None,
+    memory: int | None = None,
+    scratch: PathLike | None = None,
+) -> None:
+    """Write what `estimate_lm` and `write_arpa` would, without ever holding the model in memory."""
+    with Workspace(jobs, memory, scratch) as workspace:
+        words, estimates = _ngrams(Text.of(lines), order, False, workspace)
+        write_ngrams(estimates, words.names, path)
+
+
 def estimate_from_text(text: Text, order: int, name: str, quiet: bool, workspace: Workspace) -> NgramModel:
     """Do the work of `estimate_lm`."""
+    words, estimates = _ngrams(text, order, quiet, workspace)
+    _require_tables([len(each.words) for each in estimates], name, workspace)
+    return NgramModel(words, build_tables(estimates, _BEGIN, _END), name)
+
+
+def _ngrams(text: Text, order: int, quiet: bool, workspace: Workspace) -> tuple[Vocabulary[str], list[Ngrams]]:
     if not 1 <= order <= _HIGHEST_ORDER:
         raise VandaError(f"the order must be from 1 to {_HIGHEST_ORDER}")
     if not text.words:
         raise VandaError("there is no text to estimate a language model from")
     if len(text.lines.values) + 2 * text.lines.size > _MOST_WORDS:
         raise LimitError(f"the text of a language model has more than {_MOST_WORDS:,} words")
-    words, reserved, size = (
-        Vocabulary([UNKNOWN_WORD, BEGIN_WORD, END_WORD]),
-        (BEGIN_WORD, END_WORD, "<UNK>"),
-        text.lines.size,
-    )
+    words, size = Vocabulary([UNKNOWN_WORD, BEGIN_WORD, END_WORD]), text.lines.size
+    reserved = (BEGIN_WORD, END_WORD, "<UNK>")
     numbers = np.array([_UNKNOWN if word in reserved else words.add(word) for word in text.words], np.int32)
     begin, end = (Ragged(np.arange(size + 1), np.full(size, mark, np.int32)) for mark in (_BEGIN, _END))
     stream = begin.beside(Ragged(text.lines.offsets, numbers[text.lines.values])).beside(end).values
     estimates, fallbacks = _estimate(_adjusted(_count(stream, len(words), order, workspace)), len(words), workspace)
     if fallbacks and not quiet:
         warn(f"too few rare n-grams to estimate discounts for order {', '.join(fallbacks)}; using 0.5, 1 and 1.5")
-    _require_tables([len(each.words) for each in estimates], name, workspace)
-    return NgramModel(words, build_tables(estimates, _BEGIN, _END), name)
+    return words, estimates
 
 
 def _estimate(orders: Iterator[_Order], word_count: int, workspace: Workspace) -> tuple[list[Ngrams], list[str]]:

@@ -10,14 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vanda_py.core.arrays import Array, Ragged, offsets_of, ranges
+from vanda_py.core.arrays import Array, Ragged, offsets_of
 from vanda_py.core.automaton import Input
 from vanda_py.core.derivation import steps_of
 from vanda_py.core.errors import CycleError, LimitError, VandaError, abridged, progress, warn
+from vanda_py.core.forest import GOAL_RULE
 from vanda_py.core.parallel import Jobs, PerProcess, Workers, map_in_order
+from vanda_py.core.unbundling import distinct_bundles
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.core.weights import weight_of
 from vanda_py.decoder import Decoder
+from vanda_py.formats.dialects import MOSES
 from vanda_py.formats.text import PathLike
 from vanda_py.model import Model, load_model
 from vanda_py.products.input import input_product
@@ -99,9 +102,10 @@ def tune(
 def _rounds(model: Model, small: Model | Path, lines: list[_Line], rounds: int, k: int, jobs: Jobs) -> dict[str, float]:
     weights = dict(model.weights)
     if not len(model.grammar.nonlinear(model.target)[1]):
-        weights.setdefault("WordPenalty", 0.0)
+        weights.setdefault(model.word_penalty, 0.0)
     pool, best, best_bleu = _Pool(Vocabulary(weights), len(lines)), weights, -1.0
-    start = weights
+    # Moses never tunes this weight, whose feature is large enough to forbid copying.
+    start, fixed = weights, [pool.names.ids[name] for name in weights if name == MOSES.unknown_word.name]
     for number in range(rounds + 1):
         size, totals = k if number < rounds else 1, np.zeros(2 * BLEU_ORDER + 1)
         try:
@@ -123,7 +127,8 @@ def _rounds(model: Model, small: Model | Path, lines: list[_Line], rounds: int, 
             current, prior = (
                 np.array([weight_of(each, name) for name in pool.names.names]) for each in (weights, start)
             )
-            weights = dict(zip(pool.names.names, optimize(pool.lists(), current, prior).round(6).tolist(), strict=True))
+            better = optimize(pool.lists(), current, prior, fixed)
+            weights = dict(zip(pool.names.names, better.round(6).tolist(), strict=True))
     names = [*pool.names.names, *model.grammar.feature_names.names, *model.text.feature_names()]
     return {name: weight_of(best, name) for name in names}
 
@@ -150,10 +155,11 @@ def _restricted(model: Model, sources: Sequence[Input], jobs: int | None) -> tup
         try:
             prepared = model.text.prepare(numbered[1])
             forest = input_product(grammar, prepared, model.source, max_span=model.max_span)
-        except LimitError as error:
-            raise LimitError(f"line {numbered[0]} of the development set: {error}") from None
-        starts, firsts = np.unique(forest.graph.edges["first_rule"], return_index=True)
-        return prepared, forest.rule_list.rules[ranges(starts, forest.graph.edges["size"][firsts])][1:]
+        except VandaError as error:
+            kind = LimitError if isinstance(error, LimitError) else VandaError
+            raise kind(f"line {numbered[0]} of the development set: {error}") from None
+        rules = forest.rule_list.rules[distinct_bundles(forest.graph.edges)[0].values]
+        return prepared, rules[rules != GOAL_RULE]
 
     inputs, used, unparsed = [], np.zeros(len(grammar), bool), []
     for number, (prepared, rules) in enumerate(map_in_order(parse, enumerate(sources, 1), jobs), 1):
