@@ -130,7 +130,7 @@ def _tables(experiment: Experiment, task: Task, outputs: Outputs, part: str) -> 
 @click.option("--workers", default=1, help="Systems to train at a time.")
 @click.option("--jobs", default=2, help="Threads for each.")
 @click.option("--most-lines", type=int, help="Cut each file short, for a rehearsal.")
-def main(names: list[str], systems: list[str], parts: list[str], recipe: str, workers: int, **settings: Any) -> None:
+def main(names: list[str], systems: list[str], recipe: str, workers: int, **settings: Any) -> None:
     """Train what is missing, and print the tables."""
     experiment = Experiment(recipe=replace(visual.Recipe(), **json.loads(recipe)), **settings)
     experiment.work.mkdir(parents=True, exist_ok=True)
@@ -141,7 +141,7 @@ def main(names: list[str], systems: list[str], parts: list[str], recipe: str, wo
             running[prepared[done]] = {s: pool.submit(experiment.outputs, prepared[done], s) for s in (None, *systems)}
     for task in prepared.values():
         outputs = {system: future.result() for system, future in running[task].items()}
-        for part in (part for part in parts if part in outputs[None]):
+        for part in (part for part in experiment.parts if part in outputs[None]):
             for number, (title, rows) in enumerate(_tables(experiment, task, outputs, part)):
                 path = experiment.work / "tables" / f"{task}-{part.replace(' ', '-')}-{number}.json"
                 report(f"{task}, {part}: {title}", list(rows), path)

@@ -102,9 +102,11 @@ class Experiment:
     resnet: str
     jobs: int
     most_lines: int | None
+    parts: Sequence[str] = ()
+    """Those that are translated."""
 
     def lines(self, task: Task) -> dict[str, list[Line]]:
-        """Return train, val, test2016 and, for a masked task, the pairs that are held out."""
+        """Return train, val, test2016 and, for a masked task, the held-out pairs that name a colour."""
         parts = {}
         for part in ("train", "val", "test2016"):
             columns = vp.read_parallel(*(self.data / f"{part}.{kind}.gz" for kind in (*task[:2], "images")))
@@ -120,7 +122,7 @@ class Experiment:
         if task.masked:
             shown = np.random.default_rng(0).permutation([n for n, line in enumerate(parts["train"]) if line.image])
             held_out = set(shown[: min(_HELD_OUT, len(shown) // 5)].tolist())
-            parts["held out"] = [line for n, line in enumerate(parts["train"]) if n in held_out]
+            parts["held out"] = [line for n, line in enumerate(parts["train"]) if n in held_out and MASK in line.source]
             parts["train"] = [line for n, line in enumerate(parts["train"]) if n not in held_out]
         return parts
 
@@ -141,7 +143,7 @@ class Experiment:
             if system:
                 model = self._train(model, task, parts, replace(self.recipe, system=system))
                 model.save(path.with_suffix(""), overwrite=True)
-            found = {part: self._translate(model, lines) for part, lines in parts.items() if part != "train"}
+            found = {part: self._translate(model, lines) for part, lines in parts.items() if part in self.parts}
             with vp.write_atomically(path) as file:
                 file.write(json.dumps({"weights": model.weights, **found}))
         outputs: dict[str, Any] = json.loads(path.read_bytes())

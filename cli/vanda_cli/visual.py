@@ -51,7 +51,7 @@ def _images_for(lines: Sequence[str], name: str, path: str | None) -> list[Path 
 @click.option("--text-epochs", type=_COUNT, metavar="N", help="Epochs on text alone.  [default: 16; paper: 0]")
 @click.option("--epochs", type=POSITIVE, metavar="N", help="Further epochs as the system.  [default: 10; paper: 40]")
 @click.option("--list-size", type=POSITIVE, metavar="N", help="How many outputs are rescored.  [default: 100]")
-@click.option("--rounds", type=_COUNT, metavar="N", help="Rounds of tuning.  [default: 3]")
+@click.option("--rounds", type=_COUNT, metavar="N", help="Rounds of tuning.  [default: 2]")
 @click.option("--resnet", metavar="NAME", help="A name on the hub, or a folder.  [default: microsoft/resnet-50]")
 @click.option("--seed", type=click.IntRange(0, 2**32), metavar="N", help="[default: 0]")
 @click.option(

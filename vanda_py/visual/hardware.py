@@ -24,6 +24,11 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
+def working_type(device: torch.device) -> torch.dtype:
+    """Return the type in which matrices are being multiplied."""
+    return torch.get_autocast_dtype(device.type) if torch.is_autocast_enabled(device.type) else torch.float32
+
+
 @contextlib.contextmanager
 def threads(count: int | None) -> Iterator[None]:
     """Let PyTorch use this many threads, or all cores, for the calling thread's work."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
+from vanda_py.visual.hardware import working_type
+
 _LOGITS_AT_ONCE = {"cpu": 1 << 19, "cuda": 1 << 27}
 
 
@@ -16,7 +18,7 @@ def translation_loss(states: Tensor, embedding: Tensor, wanted: Tensor, smoothin
     with torch.no_grad():
         rows = max(16, _LOGITS_AT_ONCE[states.device.type] // len(embedding))
         total, by_states, by_embedding = states.new_zeros((), dtype=torch.float32), [], torch.zeros_like(embedding)
-        dtype = (states[:1] @ embedding[:1].T).dtype  # That of the surrounding autocast.
+        dtype = working_type(states.device)
         weights = embedding.to(dtype)
         for own, pieces in zip(torch.split(states.to(dtype), rows), torch.split(wanted[:, None], rows), strict=True):
             errors = (own @ weights.T).softmax(-1)

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from vanda_py.visual.grid import CELLS
+from vanda_py.visual.hardware import working_type
 from vanda_py.visual.pieces import PADDING
 
 _SPARE_NOISE = 1 << 20
@@ -78,6 +79,7 @@ class _Attention(nn.Module):
         query = self.query(states).unflatten(-1, (self.heads, -1)).transpose(1, 2)
         pairs = self.key_value(states if memory is None else memory)
         key, value = pairs.unflatten(-1, (2, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        # On short sentences and a processor, the fused function of PyTorch makes training twice as slow.
         scores = (query * query.shape[-1] ** -0.5) @ key.transpose(2, 3)
         if visible is not None:
             scores = torch.where(visible, scores, -1e4)
@@ -138,8 +140,8 @@ class _ImageEncoder(nn.Module):
         self.stack = _Stack(shape, dropout, shape.image_layers, has_memory=False)
 
     def forward(self, regions: Tensor) -> Tensor:
-        regions = self.region_dropout(functional.layer_norm(regions.float(), regions.shape[-1:]))
-        states, _ = self.stack(self.projection(regions) + self.places)
+        regions = functional.layer_norm(regions.to(working_type(regions.device)), regions.shape[-1:])
+        states, _ = self.stack(self.projection(self.region_dropout(regions)) + self.places)
         return torch.cat([self.special.expand(len(states), -1, -1), states], dim=1)
 
 

@@ -39,7 +39,7 @@ class Recipe:
     """The paper's second lambda."""
     list_size: int = 100
     """How many distinct outputs of the grammar are rescored."""
-    rounds: int = 3
+    rounds: int = 2
     """Of tuning."""
     seed: int = 0
 

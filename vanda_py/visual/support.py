@@ -18,17 +18,18 @@ from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.forest import Forest
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.features.protocol import CompiledFeature
-from vanda_py.visual.batches import padded
 from vanda_py.visual.corpus import Pair
 from vanda_py.visual.hardware import seeded, threads
+from vanda_py.visual.images import Image
 from vanda_py.visual.network import Dropout
 from vanda_py.visual.translator import Translator
 
 _OTHER_WORD = " "
 _RARE = 3  # A word with fewer links in pairs that have an image counts as `_OTHER_WORD`.
 _CHOICES, _RANK, _STEM = 64, 64, 3
-_EPOCHS, _FEWEST_STEPS, _BATCH = 4, 150, 64
-_LEARNING_RATE, _WEIGHT_DECAY, _DROPOUT = 0.003, 0.1, 0.3
+_LEAST_SHARE, _MOST_EXAMPLES, _SAMPLE = 0.2, 200_000, 5000
+_EPOCHS, _FEWEST_STEPS, _BATCH = 6, 100, 512
+_LEARNING_RATE, _WEIGHT_DECAY, _DROPOUT = 0.01, 0.5, 0.3
 
 
 class Reading(NamedTuple):
@@ -57,6 +58,8 @@ class SupportModel(nn.Module):
     """The commonest translations of each source word."""
     priors: Tensor
     stems: Tensor
+    means: Tensor
+    scales: Tensor
 
     def __init__(self, sources: Sequence[str], targets: Sequence[str], channels: int) -> None:
         super().__init__()
@@ -64,58 +67,81 @@ class SupportModel(nn.Module):
         self.register_buffer("stems", torch.tensor([stems.add(word[:_STEM].lower()) for word in targets]))
         self.register_buffer("choices", torch.zeros(len(sources), _CHOICES, dtype=torch.long))
         self.register_buffer("priors", torch.full((len(sources), _CHOICES), -1e4))
-        self.projection, self.dropout = nn.Linear(channels, _RANK), Dropout(_DROPOUT)
+        self.register_buffer("means", torch.zeros(channels))
+        self.register_buffer("scales", torch.ones(channels))
+        self.projection, self.dropout = nn.Linear(channels, _RANK, bias=False), Dropout(_DROPOUT)
         self.word_vectors = nn.Parameter(torch.zeros(len(targets), _RANK))
         self.stem_vectors = nn.Parameter(torch.zeros(len(stems), _RANK))
 
-    def see(self, attention: Tensor, regions: Tensor) -> Tensor:
-        """Return what each word sees. Its attention to the special token shows it nothing."""
-        regions = self.dropout(functional.layer_norm(regions.float(), regions.shape[-1:]))
-        seen: Tensor = attention[..., 1:] @ self.projection(regions)
-        return seen
+    def forward(self, words: Tensor, seen: Tensor, shares: Tensor) -> Tensor:
+        """Return [source word, target word]: ln p(target | source, regions) - ln p(target | source).
 
-    def forward(self, words: Tensor, seen: Tensor) -> Tensor:
-        """Return [source word, target word]: ln p(target | source, regions) - ln p(target | source)."""
-        logits: Tensor = seen @ (self.word_vectors + self.stem_vectors.index_select(0, self.stems)).T / _RANK**0.5
+        `seen` is each word's attention times the regions, and `shares` how much of it goes to the image at all.
+        """
+        hidden = self.projection(self.dropout((seen - shares[:, None] * self.means) / self.scales))
+        logits: Tensor = hidden @ (self.word_vectors + self.stem_vectors.index_select(0, self.stems)).T / _RANK**0.5
         return logits - (self.priors[words] + logits.gather(1, self.choices[words])).logsumexp(1, keepdim=True)
+
+
+def _look(translator: Translator, words: Sequence[str], image: Image | None) -> tuple[Tensor, Tensor] | None:
+    """Return the `seen` and `shares` of each word, if the network looks at the image."""
+    attention = translator.attend(words, image)
+    if attention is None or (regions := translator.grids([image])) is None:
+        return None
+    cells = torch.from_numpy(attention[:, 1:]).to(regions.device)
+    return cells @ functional.layer_norm(regions[0].float(), regions.shape[-1:]), cells.sum(dim=1)
 
 
 def train_support(pairs: Sequence[Pair], translator: Translator, seed: int) -> SupportModel:
     """Learn from the linked words of the pairs with an image, under the trained network's attention."""
-    shown = [(p, a) for p in pairs if p.links and (a := translator.attend(p.source, p.image)) is not None]
-    linked = [(pair.source[i], pair.target[j]) for pair, _ in shown for i, j in pair.links]
+    shown = [pair for pair in pairs if pair.image is not None]
+    linked = [(pair.source[i], pair.target[j]) for pair in shown for i, j in pair.links]
     sources, targets = (
         [_OTHER_WORD, *(word for word, count in Counter(each[side] for each in linked).items() if count >= _RARE)]
         for side in (0, 1)
     )
-    device, random = translator.network.device, np.random.default_rng(seed)
     with seeded(seed):
         model = SupportModel(sources, targets, translator.network.shape.channels)
         known = _count_choices(model, pairs)
-        model.to(device)
-        optimizer = torch.optim.AdamW(model.parameters(), _LEARNING_RATE, weight_decay=_WEIGHT_DECAY)
-        steps = max(_FEWEST_STEPS, _EPOCHS * len(shown) // _BATCH) if shown else 0
-        order: list[int] = []
-        for step in range(steps):
-            order = order or random.permutation(len(shown)).tolist()
-            batch, order = [shown[number] for number in order[:_BATCH]], order[_BATCH:]
-            links = [
-                (row, i, *numbers)
-                for row, (pair, _) in enumerate(batch)
-                for i, j in pair.links
-                if (numbers := (model.sources.ids.get(pair.source[i], 0), model.targets.ids.get(pair.target[j], 0)))
-                in known
-            ]
-            rows, positions, words, wanted = torch.tensor(links, dtype=torch.long, device=device).reshape(-1, 4).T
-            regions = translator.grids([pair.image for pair, _ in batch])
-            assert regions is not None
-            seen = model.see(padded([attention for _, attention in batch], device), regions)
-            gains = model(words, seen.flatten(0, 1).index_select(0, rows * seen.shape[1] + positions))
-            optimizer.param_groups[0]["lr"] = _LEARNING_RATE * (1 - step / steps)
-            torch.autograd.backward(-gains.gather(1, wanted[:, None]).sum() / len(batch))
-            optimizer.step()
-            optimizer.zero_grad()
+        model.to(translator.network.device)
+        if examples := _examples(model, known, [shown[n] for n in torch.randperm(len(shown))], translator):
+            _optimize(model, *examples)
     return model.eval()
+
+
+def _examples(
+    model: SupportModel, known: set[tuple[int, int]], pairs: Sequence[Pair], translator: Translator
+) -> list[Tensor]:
+    """Return the source word, the target word, `seen` and `shares` of links whose source word looks at the image."""
+    parts, count = [], 0
+    for pair in pairs:
+        if count < _MOST_EXAMPLES and (looked := _look(translator, pair.source, pair.image)):
+            seen, shares = (each.cpu() for each in looked)
+            sources = [model.sources.ids.get(word, 0) for word in pair.source]
+            targets = [model.targets.ids.get(word, 0) for word in pair.target]
+            looks = (shares > _LEAST_SHARE).tolist()
+            links = [(i, sources[i], targets[j]) for i, j in pair.links if looks[i]]
+            if links := [link for link in links if link[1:] in known]:
+                positions, words, wanted = torch.tensor(links).T
+                parts.append((words, wanted, seen[positions].half(), shares[positions]))
+                count += len(links)
+    return [torch.cat(column).to(model.priors.device) for column in zip(*parts, strict=True)]
+
+
+def _optimize(model: SupportModel, words: Tensor, wanted: Tensor, seen: Tensor, shares: Tensor) -> None:
+    sample = seen[:_SAMPLE].float()
+    model.means[:] = sample.sum(dim=0) / shares[:_SAMPLE].sum()
+    deviations = (sample - shares[:_SAMPLE, None] * model.means).square().mean(dim=0).sqrt()
+    model.scales[:] = deviations + deviations.mean() + 1e-6  # The mean keeps channels that seldom fire small.
+    optimizer = torch.optim.AdamW(model.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
+    steps = max(_FEWEST_STEPS, _EPOCHS * len(words) // _BATCH)
+    for step in range(steps):
+        batch = torch.randint(len(words), (_BATCH,)).to(words.device)
+        gains = model(words[batch], seen[batch].float(), shares[batch])
+        optimizer.param_groups[0]["lr"] = _LEARNING_RATE * (1 - step / steps)
+        torch.autograd.backward(-gains.gather(1, wanted[batch, None]).mean())
+        optimizer.step()
+        optimizer.zero_grad()
 
 
 def _count_choices(model: SupportModel, pairs: Sequence[Pair]) -> set[tuple[int, int]]:
@@ -148,15 +174,14 @@ class ImageSupport(CompiledFeature):
         return self.model.targets.ids.get(word, 0)
 
     @torch.inference_mode()
-    def table(self, input: StringAutomaton, image: Any) -> Array:
+    def table(self, input: StringAutomaton, image: Image | None) -> Array:
         """Return the support for [arc, encoded target word], or no rows if the image says nothing."""
         words, positions = reading_of(input)
-        attention = self.translator.attend(words, image)
-        if attention is None or (regions := self.translator.grids([image])) is None:
+        if (looked := _look(self.translator, words, image)) is None:
             return np.zeros((0, len(self.model.targets)), np.float32)
-        seen = self.model.see(torch.from_numpy(attention[list(positions)]).to(regions.device), regions[0])
+        seen, shares = (each[list(positions)] for each in looked)
         known = seen.new_tensor([self.model.sources.ids.get(word, 0) for word in input.words], dtype=torch.long)
-        table: Array = (self.model(known, seen) * (known > 0)[:, None] / math.log(10)).cpu().numpy()
+        table: Array = (self.model(known, seen, shares) * (known > 0)[:, None] / math.log(10)).cpu().numpy()
         return table
 
     def bind(self, forest: Forest, context: Any) -> Self:

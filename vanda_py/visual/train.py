@@ -20,7 +20,7 @@ from vanda_py.visual.regions import Regions
 from vanda_py.visual.scorer import AGREEMENT, NEURAL_MODEL, VisualScorer
 from vanda_py.visual.support import ImageSupport, train_support
 
-_STARTING_WEIGHTS = {NEURAL_MODEL: 10.0, AGREEMENT: 1.0, ImageSupport.name: 5.0}
+_STARTING_WEIGHTS = {NEURAL_MODEL: 10.0, AGREEMENT: 1.0, ImageSupport.name: 10.0}
 
 
 def _tokenized(lines: Sequence[str], tokenizer: Tokenizer | None) -> Sequence[str]:

@@ -25,7 +25,7 @@ from vanda_py.visual.regions import Regions
 MOST_PIECES = 1000
 """With `limits.PAIR_WORDS`, the length of the longest sentence that the network reads."""
 
-_TREE_NODES = 512  # Attention within a tree is quadratic, so a full one is scored and another begun.
+_TREE_NODES = 384  # Attention within a tree is quadratic, so a full one is scored and another begun.
 
 
 class Judgement(NamedTuple):
