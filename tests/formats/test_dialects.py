@@ -207,3 +207,13 @@ def test_segments(line, expected):
 def test_bad_segments(line):
     with pytest.raises(vp.VandaError, match="seg"):
         vp.parse_segment(line)
+
+
+def test_glue_of_the_users_own(write):
+    glue = write("glue", MOSES_GLUE + "<s> [X][X] c </s> [X] ||| <s> z [X][X] </s> [S] ||| 9 ||| 1-2 2-1 |||\n")
+    weights = {"TranslationModel0_0": 1, "TranslationModel0_1": 0, "TranslationModel1": 1, "WordPenalty0": 1}
+    grammar = vp.load(write("table", MOSES_TABLE), glue, weights=weights, dialect="moses")
+    best = vp.knuth(vp.input_product(grammar, "a c"))
+    assert (best.value(), best.alignment(), best.score) == ("z x", [(0, 1), (1, 0)], pytest.approx(math.log(4.5) - 2))
+    with pytest.raises(vp.GrammarError, match="glue of the user's own"):
+        vp.convert(grammar, "moses", "cdec")

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from vanda_py.algebras.spans import CONCATENATE
 from vanda_py.core.algebra import Algebra
-from vanda_py.core.arrays import NONE
 from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.decomposition import ANY_LEAF, Clause, Facts, Operation, Scheme, goal_relation
 from vanda_py.core.errors import VandaError
@@ -33,12 +32,8 @@ class Siblings(Scheme):
         return Operation([Clause("cd", [(0, "ab"), (("node", self.algebra.shown(label)), "abcd")])], [CONCATENATE])
 
 
-class Placed(NamedTuple):
-    """A node between the places `place` and `place + 1`. Its first child has the place `below`."""
-
-    node: Term
-    place: int
-    below: int
+Placed = tuple[Term, int, int]
+"""A node, the place before it, and that before its first child. The place after a node is the next number."""
 
 
 def place_nodes(trees: tuple[Image, ...]) -> Iterator[Placed]:
@@ -48,7 +43,7 @@ def place_nodes(trees: tuple[Image, ...]) -> Iterator[Placed]:
         place, node = pending.pop()
         if not isinstance(node, Term):
             raise VandaError(f"a tree cannot hold the variable {node}")
-        yield Placed(node, place, free)
+        yield node, place, free
         if node.children:
             pending += list(enumerate(node.children, free))[::-1]
             free += len(node.children) + 1
@@ -66,7 +61,7 @@ def tree_facts(nodes: list[Placed]) -> tuple[Facts, StringAutomaton]:
             facts.add(ANY_LEAF, place, place + 1, arc=len(words))
             words.append(node.label)
         else:
-            facts.add(("leaf", ""), place, place + 1, arc=NONE)
+            facts.add(("leaf", ""), place, place + 1)
     return facts, StringAutomaton.from_sentence(words)
 
 

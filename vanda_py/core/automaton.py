@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -51,11 +52,7 @@ class StringAutomaton:
             raise LimitError(f"the input has {len(words):,} words; the limit is {limits.INPUT_WORDS:,}")
         if not all(words):
             raise VandaError("a word of the input is empty")
-        positions = np.arange(len(words) + 2)
-        arcs = np.empty(len(words), ARC)
-        arcs["source"], arcs["target"], arcs["copyable"] = positions[:-2], positions[1:-1], True
-        positions[-1] = len(words)
-        return StringAutomaton(words, arcs, positions, {len(words): {}})
+        return StringAutomaton(words, *_chain(len(words)), {len(words): {}})
 
     @staticmethod
     def from_arcs(
@@ -108,6 +105,14 @@ class StringAutomaton:
         close = np.zeros((count, count), bool)
         _search_breadth_first(self.arcs, self.first_arcs, span, close, np.empty((count, 2), np.int64))
         return close
+
+
+@functools.lru_cache(256)
+def _chain(length: int) -> tuple[Array, Array]:
+    """Return the arcs of a sentence, and where those of each state start."""
+    positions, arcs = np.arange(length + 2), np.empty(length, ARC)
+    arcs["source"], arcs["target"], arcs["copyable"] = positions[:-2], positions[1:-1], True
+    return arcs, positions.clip(max=length)
 
 
 def _named(values: float | Values) -> Values:

@@ -30,6 +30,8 @@ WIDTH = 4
 RELATION, ARC, FINAL, VALUES = range(4)
 """The columns of a table of facts. ARC is the input word that the fact reads, FINAL the state in which it ends."""
 
+_COLUMNS = VALUES + WIDTH
+
 Relation = tuple[Hashable, ...]
 ANY_LEAF: Relation = ("any leaf",)
 """What a wildcard matches. It is relation 0 of every automaton."""
@@ -74,26 +76,37 @@ class Facts:
 
     def __init__(self) -> None:
         self.relations: Vocabulary[Relation] = Vocabulary([ANY_LEAF])
-        self._rows: list[tuple[int, ...]] = []
+        self._cells: list[int] = []
         self._tables: list[Array] = []
         self._scores: dict[int, float] = {}
 
-    def add(self, relation: Relation, *values: int, arc: int = NONE, final: int = NONE, score: float = 0.0) -> None:
-        """State one fact."""
+    def add(
+        self,
+        relation: Relation,
+        a: int = 0,
+        b: int = 0,
+        c: int = 0,
+        d: int = 0,
+        *,
+        arc: int = NONE,
+        final: int = NONE,
+        score: float = 0.0,
+    ) -> None:
+        """State one fact about some numbers."""
         if score:
-            self._scores[len(self._rows)] = score
-        self._rows.append((self.relations.add(relation), arc, final, *values, *(0,) * (WIDTH - len(values))))
-        if len(self._rows) > limits.DECOMPOSITION_FACTS:
+            self._scores[len(self._cells) // _COLUMNS] = score
+        self._cells += self.relations.add(relation), arc, final, a, b, c, d
+        if len(self._cells) > limits.DECOMPOSITION_FACTS * _COLUMNS:
             self.require_room(0)
 
     def require_room(self, count: int) -> None:
         """Refuse the input if that many further facts are too many."""
-        if len(self._rows) + count > limits.DECOMPOSITION_FACTS:
+        if len(self._cells) // _COLUMNS + count > limits.DECOMPOSITION_FACTS:
             raise LimitError(f"the input's automaton has more than {limits.DECOMPOSITION_FACTS:,} parts")
 
     def add_columns(self, relation: Relation, *columns: Array) -> None:
         """State many facts that read no word and have no score."""
-        table = np.zeros((len(columns[0]), VALUES + WIDTH), np.int32)
+        table = np.zeros((len(columns[0]), _COLUMNS), np.int32)
         table[:, :VALUES] = self.relations.add(relation), NONE, NONE
         for index, column in enumerate(columns):
             table[:, VALUES + index] = column
@@ -101,9 +114,11 @@ class Facts:
 
     def decomposition(self, scheme: Scheme, input: StringAutomaton | None = None) -> Decomposition:
         """Return the automaton. `input` has the words that the facts read."""
-        table = np.concatenate([np.array(self._rows, np.int32).reshape(-1, VALUES + WIDTH), *self._tables])
-        scores = np.zeros(len(table))
-        scores[list(self._scores)] = list(self._scores.values())
+        table = np.array(self._cells, np.int32).reshape(-1, _COLUMNS)
+        table, scores = np.concatenate([table, *self._tables]) if self._tables else table, None
+        if self._scores:
+            scores = np.zeros(len(table))
+            scores[list(self._scores)] = list(self._scores.values())
         return Decomposition(scheme, self.relations.names, table, scores, input or StringAutomaton.from_sentence([]))
 
 
@@ -129,7 +144,7 @@ class Decomposition:
     scheme: Scheme
     relations: Sequence[Relation]
     facts: Array
-    scores: Array
+    scores: Array | None
     input: StringAutomaton
     """The words of the value, if it has any."""
 

@@ -70,7 +70,12 @@ def convert(grammar: Grammar, source: str, target: str) -> Grammar:
         weights[new.unknown_word.name] = scores[PASS_THROUGH] / new.unknown_word.value
         rules.append(pass_through_rule(new))
     own = own.extended(rules)
-    return replace(own, finals=(own.states.add(new.final),), weights=weights, copies_known_words=new.copies_known_words)
+    return replace(
+        own,
+        finals=(own.states.add(new.goal if GLUE_STEP in scores else new.final),),
+        weights=weights,
+        copies_known_words=new.copies_known_words,
+    )
 
 
 def _output_weights(grammar: Grammar, old: Dialect, new: Dialect) -> dict[str, float]:

@@ -24,7 +24,7 @@ SOURCE, TARGET = "source", "target"
 """The interpretations of a rule table."""
 
 PHRASE = "X"
-GLUE_LABELS = GLUE_START, GLUE_STEP, GLUE_END = "glue-start", "glue", "glue-end"
+GLUE_START, GLUE_STEP = "glue-start", "glue"
 PASS_THROUGH = "pass-through"
 
 Side = list[str | int]
@@ -58,12 +58,17 @@ def _marker_penalty(dialect: Dialect, weights: Mapping[str, float], count: int) 
 
 
 def glue_rules(dialect: Dialect, weights: Mapping[str, float]) -> list[Rule]:
-    """Return the built-in glue of a dialect."""
+    """Return the built-in glue. With markers, its first rule stands for all three of `spelled_glue`."""
+    goal, step = dialect.goal, dict([dialect.glue])
+    first = step | _marker_penalty(dialect, weights, 2) if dialect.has_markers else {}
+    return [_glue_rule(goal, GLUE_START, (PHRASE,), first), _glue_rule(goal, GLUE_STEP, (goal, PHRASE), step)]
+
+
+def spelled_glue(dialect: Dialect, weights: Mapping[str, float]) -> list[Rule]:
+    """Return the usual glue file of Joshua or Moses, as `without_markers` reads it."""
     goal, marker = dialect.goal, _marker_penalty(dialect, weights, 1)
-    step = _glue_rule(goal, GLUE_STEP, (goal, PHRASE), dict([dialect.glue]))
-    if not dialect.has_markers:
-        return [_glue_rule(goal, GLUE_START, (PHRASE,), {}), step]
-    return [_glue_rule(goal, GLUE_START, (), marker), step, _glue_rule(dialect.final, GLUE_END, (goal,), marker)]
+    step = glue_rules(dialect, weights)[1]
+    return [_glue_rule(goal, BEGIN, (), marker), step, _glue_rule(dialect.final, END, (goal,), marker)]
 
 
 def pass_through_rule(dialect: Dialect) -> Rule:
@@ -74,7 +79,9 @@ def pass_through_rule(dialect: Dialect) -> Rule:
 def built_in_rules(grammar: Grammar) -> dict[str, int]:
     """Return the number of each built-in rule that a grammar has, by its label."""
     known = grammar.label_names.ids
-    numbers = np.flatnonzero(np.isin(grammar.labels, [known[n] for n in (*GLUE_LABELS, PASS_THROUGH) if n in known]))
+    numbers = np.flatnonzero(
+        np.isin(grammar.labels, [known[n] for n in (GLUE_START, GLUE_STEP, PASS_THROUGH) if n in known])
+    )
     rules = ((number, grammar.rule(number)) for number in numbers.tolist())
     return {rule.label: number for number, rule in rules if rule.glue or WILDCARD in rule.images.values()}
 
@@ -93,7 +100,7 @@ def without_markers(grammar: Grammar, dialect: Dialect, refuse: Callable[[int, s
     marked = marked_rules(grammar).tolist()
     goals = [grammar.heads[rule] for rule in marked if sides_of(grammar, rule)[0][:1] == [BEGIN]]
     numbers = np.union1d(marked, np.flatnonzero(np.isin(grammar.heads, goals))).astype(np.int64)
-    usual, rules = glue_rules(dialect, grammar.weights), []
+    rules = []
     for number in numbers.tolist():
         rule, (source, target) = grammar.rule(number), sides_of(grammar, number)
         opens, closes = source[:1] == target[:1] == [BEGIN], source[-1:] == target[-1:] == [END]
@@ -116,8 +123,13 @@ def without_markers(grammar: Grammar, dialect: Dialect, refuse: Callable[[int, s
             links,
             True,
         )
-        rules.append(next((each for each in usual if _is_same(each, rule)), rule))
-    return grammar.select(np.delete(np.arange(len(grammar)), numbers)).extended(rules)
+        rules.append(rule)
+    usual, final = spelled_glue(dialect, grammar.weights), dialect.final
+    if len(rules) == len(usual) and all(any(_is_same(each, rule) for rule in rules) for each in usual):
+        # The same scores, but the search then knows which phrases open the sentence.
+        rules, final = glue_rules(dialect, grammar.weights), dialect.goal
+    grammar = grammar.select(np.delete(np.arange(len(grammar)), numbers)).extended(rules)
+    return replace(grammar, finals=(grammar.states.add(final),))
 
 
 def _is_same(first: Rule, second: Rule) -> bool:

@@ -48,7 +48,7 @@ class Table(NamedTuple):
         sides = zip((SOURCE, TARGET), symbols, (self.sources, self.targets), strict=True)
         grammar = Grammar(
             states=states,
-            finals=(states.add(dialect.final if glue else dialect.goal),),
+            finals=(states.add(dialect.goal),),
             heads=self.heads,
             children=self.children,
             label_names=Vocabulary(),

@@ -15,7 +15,7 @@ from vanda_py.core.errors import FormatError, warn
 from vanda_py.core.grammar import FEATURE, LINK, Grammar
 from vanda_py.formats.cdec_rules import CdecReader
 from vanda_py.formats.dialects import BEGIN, CDEC, MOSES, MOSES_RULE_COUNT, Dialect, dialect_named
-from vanda_py.formats.glue import marked_rules, without_markers
+from vanda_py.formats.glue import GLUE_START, built_in_rules, marked_rules, without_markers
 from vanda_py.formats.hiero import Table
 from vanda_py.formats.moses_rules import MosesReader
 from vanda_py.formats.rule_lines import LineReader
@@ -57,7 +57,6 @@ def read_rule_tables(
     )
     if conventions.has_markers and len(marked_rules(grammar)):
         grammar = without_markers(grammar, conventions, refuse)
-        grammar = replace(grammar, finals=(grammar.states.add(conventions.final),))
     elif not isinstance(glue, bool):
         grammar = replace(grammar, glue=-grammar.labels > lines_before[-1])
     return _with_counts(grammar, conventions)
@@ -97,11 +96,12 @@ def _is_glue(block: TokenBlock, dialect: Dialect) -> bool:
 
 def _with_counts(grammar: Grammar, dialect: Dialect) -> Grammar:
     """Add the features that count rules, if they have weights: Moses' phrase penalty, and cdec's by arity."""
-    ranks = grammar.children.lengths
-    counts = {MOSES_RULE_COUNT: ranks >= 0} if dialect.name == MOSES.name else {}
+    ranks, counts = grammar.children.lengths, {}
+    if dialect.name == MOSES.name and MOSES_RULE_COUNT in grammar.weights:
+        counts[MOSES_RULE_COUNT] = np.where(np.arange(len(grammar)) == built_in_rules(grammar).get(GLUE_START), 3, 1)
     if dialect.name == CDEC.name:
         counts = {f"Arity_{rank}": ranks == rank for rank in range(min(grammar.max_rank, 9) + 1)}
     for name, fires in counts.items():
         if name in grammar.weights and name not in grammar.feature_names.ids:
-            grammar = grammar.with_feature(name, np.where(fires, 1.0, np.nan))
+            grammar = grammar.with_feature(name, np.where(fires, fires, np.nan))
     return grammar

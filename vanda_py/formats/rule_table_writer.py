@@ -16,7 +16,7 @@ from vanda_py.core.grammar import LINK, Grammar
 from vanda_py.formats import moses_rules
 from vanda_py.formats.cdec_rules import SOURCE_CHILD, SUSPECT, TARGET_CHILD
 from vanda_py.formats.dialects import BEGIN, CDEC, END, JOSHUA, MOSES, MOSES_RULE_COUNT, Dialect, dialect_named
-from vanda_py.formats.glue import GLUE_LABELS, PHRASE, built_in_rules, with_markers
+from vanda_py.formats.glue import GLUE_STEP, PHRASE, built_in_rules, spelled_glue, with_markers
 from vanda_py.formats.rule_lines import SEPARATOR
 from vanda_py.formats.text import PathLike, write_atomically
 
@@ -48,11 +48,11 @@ def write_rule_table(grammar: Grammar, path: PathLike, dialect: str = "cdec") ->
 
 def write_glue(grammar: Grammar, path: PathLike, dialect: str) -> None:
     """Write a grammar's built-in glue as the file that Joshua or Moses needs beside the table."""
-    conventions, built_in = dialect_named(dialect, grammar.weights), built_in_rules(grammar)
-    numbers = [built_in[label] for label in GLUE_LABELS if label in built_in]
-    if not conventions.has_markers or not numbers:
+    conventions = dialect_named(dialect, grammar.weights)
+    if not conventions.has_markers or GLUE_STEP not in built_in_rules(grammar):
         raise GrammarError("only Joshua and Moses have a glue file, and only for a table with the built-in glue")
-    _write(grammar, np.array(numbers), path, conventions, conventions.glue_table)
+    glue = grammar.select(np.zeros(0, int)).extended(spelled_glue(conventions, {}))
+    _write(glue, np.arange(len(glue)), path, conventions, conventions.glue_table)
 
 
 def _write(grammar: Grammar, numbers: Array, path: PathLike, dialect: Dialect, table: str) -> None:

@@ -64,10 +64,13 @@ _CHARTS = Scratch(
 def general_product(grammar: Grammar, decomposition: Decomposition, on: str, max_span: int | None) -> Forest:
     """Return the forest of the derivations whose image in `on` the decomposition accepts."""
     program, facts = program_of(grammar, on, decomposition.scheme), decomposition.facts
-    arc_scores, final_scores = decomposition.input.scores(grammar.weights)
-    scores = decomposition.scores * weight_of(grammar.weights, INPUT_SCORE)
-    scores += np.append(arc_scores, 0.0)[facts[:, ARC]] + np.append(final_scores, 0.0)[facts[:, FINAL]]
-    given = facts, scores, decomposition.scores
+    scores = own = np.zeros(len(facts))
+    if decomposition.scores is not None:
+        own, scores = decomposition.scores, decomposition.scores * weight_of(grammar.weights, INPUT_SCORE)
+    if decomposition.input.features is not None:
+        arc_scores, final_scores = decomposition.input.scores(grammar.weights)
+        scores = scores + np.append(arc_scores, 0.0)[facts[:, ARC]] + np.append(final_scores, 0.0)[facts[:, FINAL]]
+    given = facts, scores, own
 
     def read(chart: _Chart) -> Forest:
         own_scores = np.zeros(0)
@@ -80,7 +83,11 @@ def general_product(grammar: Grammar, decomposition: Decomposition, on: str, max
             return _unpack(*rules, *given, items, chart.numbers, chart.links, path, own_scores, *space)
 
         graph, matches, read_arcs = unpack(fill)
-        scorers = (MatchValues([INPUT_SCORE], own_scores[: len(matches), None].copy()),) if given[2].any() else ()
+        scorers = (
+            (MatchValues([INPUT_SCORE], own_scores[: len(matches), None].copy()),)
+            if decomposition.scores is not None
+            else ()
+        )
         return Forest(grammar, decomposition.input, on, program.rule_list, graph, matches, read_arcs, scorers)
 
     return _with_chart(program, decomposition, max_span, read)
