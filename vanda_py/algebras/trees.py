@@ -80,6 +80,9 @@ class TreeWithAritiesAlgebra(TreeAlgebra):
     def shown(self, label: str) -> str:
         return _ARITY.sub("", label)
 
+    def with_arity(self, label: str, arity: int) -> str:
+        return f"{self.shown(label)}_{arity}"
+
     def joining(self) -> Algebra:
         return BinarizingTreeWithAritiesAlgebra()
 

@@ -72,6 +72,10 @@ class Algebra(ABC):
         """Return a term that puts `parts` side by side."""
         raise NotImplementedError(f"the {self.name} algebra cannot join terms")
 
+    def with_arity(self, label: str, arity: int) -> str:
+        """Return the label for the same operation on another number of arguments."""
+        return label
+
     def joining(self) -> Algebra | None:
         """Return an algebra that agrees with this one and has `join`, for binarization, or None."""
         return None

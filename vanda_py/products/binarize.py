@@ -6,22 +6,25 @@ child between them. Merging greedily binarizes every permutation that can be bin
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, pairwise
 
 import numpy as np
 
 from vanda_py.core.algebra import Algebra
-from vanda_py.core.arrays import NONE, Ragged
-from vanda_py.core.grammar import Binarization, Grammar, Rule
-from vanda_py.core.interpretation import WILDCARD
-from vanda_py.core.terms import Image, Term, Variable, preorder, rewrite, variables
+from vanda_py.core.arrays import NONE, Array, Ragged
+from vanda_py.core.grammar import Binarization, Grammar
+from vanda_py.core.interpretation import Interpretation
+from vanda_py.core.terms import Term, Variable, preorder
+from vanda_py.core.vocabulary import ANY_WORD_ID, Vocabulary
 
-# While a rule is cut up, this label marks a sequence of any length.
-_SEQUENCE = "\n\n"
-
-_Piece = tuple[tuple[int, int], dict[str, Image]]
+# While a rule is cut up, an image is a list of siblings in brackets: leaves, `~i` for child `i`,
+# `_OPEN + symbol` and `_CLOSE`. Sequence operations are dissolved into their parents.
+_OPEN, _CLOSE = 1 << 31, 1 << 32
+_Tokens = list[int]
+_Piece = tuple[tuple[int, int], list[_Tokens]]
 
 
 def binarize(grammar: Grammar) -> Grammar:
@@ -36,12 +39,14 @@ def binarize(grammar: Grammar) -> Grammar:
     algebras = {name: algebra for name, algebra in joining.items() if algebra is not None}
     if len(algebras) < len(joining) or _would_change_values(grammar, algebras):
         return grammar
-    assembly = _Assembly(grammar, algebras)
-    for number in np.flatnonzero((grammar.children.lengths > 2) & ~grammar.glue).tolist():
-        rule = grammar.rule(number)
-        if pieces := _cut(rule, algebras):
-            assembly.add(number, rule, pieces)
-    return assembly.grammar() if assembly.rules else grammar
+    wide = np.flatnonzero((grammar.children.lengths > 2) & ~grammar.glue)
+    sides = [_Side(each, algebras[name]) for name, each in grammar.interpretations.items()]
+    assembly = _Assembly(grammar, sides)
+    columns = [map(side.tokens, side.old.images.take(wide).rows()) for side in sides]
+    for number, children, *images in zip(wide.tolist(), grammar.children.take(wide).rows(), *columns, strict=True):
+        if pieces := _cut(len(children), images):
+            assembly.add(number, children, pieces)
+    return assembly.grammar() if assembly.origins else grammar
 
 
 def _would_change_values(grammar: Grammar, algebras: Mapping[str, Algebra]) -> bool:
@@ -53,59 +58,101 @@ def _would_change_values(grammar: Grammar, algebras: Mapping[str, Algebra]) -> b
     )
 
 
-def _flattened(image: Image, algebra: Algebra) -> Image:
-    """Dissolve sequence operations into their parents, under one sequence at the top."""
+class _Side:
+    """Turns the images of one interpretation into tokens, and the tokens of pieces into images."""
 
-    def flatten(node: Image, parts: list[list[Image]]) -> list[Image]:
-        if isinstance(node, Variable) or not parts:
-            return [node]
-        children = [child for part in parts for child in part]
-        return children if algebra.is_sequence(node.label) else [Term(node.label, children)]
+    def __init__(self, old: Interpretation, algebra: Algebra) -> None:
+        self.old, self.algebra, self.symbols = old, algebra, Vocabulary(old.symbols.names)
+        self.is_sequence = [algebra.is_sequence(label) for label, _ in old.symbols.names]
+        self.images: list[list[int]] = []
+        self._joined = functools.cache(self._join)
 
-    return Term(_SEQUENCE, rewrite(image, flatten))
+    def tokens(self, image: list[int]) -> _Tokens:
+        tokens: _Tokens = []
+        unfinished: list[list[int]] = []
+        for symbol in image:
+            if symbol >= 0 and (arity := self.symbols.names[symbol][1]):
+                unfinished.append([symbol, arity])
+                tokens += () if self.is_sequence[symbol] else (_OPEN + symbol,)
+                continue
+            tokens.append(symbol)
+            while unfinished and unfinished[-1][1] == 1:
+                tokens += () if self.is_sequence[unfinished.pop()[0]] else (_CLOSE,)
+            if unfinished:
+                unfinished[-1][1] -= 1
+        return tokens
+
+    def _join(self, count: int) -> list[int]:
+        term = self.algebra.join([Variable(part) for part in range(count)])
+        return [
+            self.symbols.add((n.label, len(n.children))) if isinstance(n, Term) else ~n.child for n in preorder(term)
+        ]
+
+    def add(self, tokens: _Tokens, pair: tuple[int, int]) -> None:
+        symbols, starts = list[int](), list[int]()
+        above: list[list[int]] = []
+        for token in tokens:
+            if token == _CLOSE:
+                count, starts = len(starts), above.pop()
+                label, arity = self.symbols.names[symbols[starts[-1]]]
+                if count != arity:
+                    symbols[starts[-1]] = self.symbols.add((self.algebra.with_arity(label, count), count))
+                continue
+            starts.append(len(symbols))
+            symbols.append(~pair.index(~token) if token < 0 else token % _OPEN)
+            if token >= _OPEN:
+                above.append(starts)
+                starts = []
+        parts = [symbols[start:stop] for start, stop in pairwise([*starts, len(symbols)])]
+        self.images.append(
+            [each for symbol in self._joined(len(parts)) for each in (parts[~symbol] if symbol < 0 else (symbol,))]
+        )
 
 
-def _merge(image: Image, pair: tuple[int, int], merged: int) -> tuple[Image, Image] | None:
+def _merge(image: _Tokens, pair: tuple[int, int], merged: int) -> tuple[_Tokens, _Tokens] | None:
     """Cut out the run of siblings that holds just the pair. Return the rest and the run, or None."""
-    present = {child for child in variables(image) if child in pair}
-    run: list[Image] = []
-
-    def cut(node: Image, parts: list[tuple[Image, set[int]]]) -> tuple[Image, set[int]]:
-        if isinstance(node, Variable):
-            return node, {node.child}
-        children, below = [part[0] for part in parts], set[int]().union(*(part[1] for part in parts))
-        holders = [index for index, part in enumerate(parts) if part[1] & present]
-        if holders and not run:
-            first, stop = holders[0], holders[-1] + 1
-            if set[int]().union(*(part[1] for part in parts[first:stop])) == present:
-                run.extend(children[first:stop])
-                children[first:stop] = [Variable(merged)]
-        return Term(node.label, children), below
-
-    rest = rewrite(image, cut)[0]
-    return (rest, Term(_SEQUENCE, run)) if run or not present else None
+    places = sorted(image.index(~child) for child in pair if ~child in image)
+    if not places:
+        return image, []
+    start, stop, depth, lowest = places[0], places[-1] + 1, 0, 0
+    for token in image[start:stop]:
+        depth += _step(token)
+        lowest = min(lowest, depth)
+    while depth > lowest:
+        depth, stop = depth + _step(image[stop]), stop + 1
+    while lowest < 0:
+        lowest, start = lowest + _step(image[start - 1]), start - 1
+    run = image[start:stop]
+    return ([*image[:start], ~merged, *image[stop:]], run) if len(_children(run)) == len(places) else None
 
 
-def _cut(rule: Rule, algebras: Mapping[str, Algebra]) -> list[_Piece] | None:
+def _step(token: int) -> int:
+    return 0 if token < _OPEN else -1 if token == _CLOSE else 1
+
+
+def _children(image: _Tokens) -> list[int]:
+    return [~token for token in image if token < 0]
+
+
+def _cut(rank: int, images: list[_Tokens]) -> list[_Piece] | None:
     """Return the pieces of a rule, innermost first, or None. Piece `i` is known as child `rank + i`."""
-    images = {name: _flattened(image, algebras[name]) for name, image in rule.images.items()}
-    for image in images.values():
-        if len(set(variables(image))) < len(variables(image)) or WILDCARD in preorder(image):
+    for image in images:
+        if len(set(children := _children(image))) < len(children) or ANY_WORD_ID in image:
             return None
     pieces: list[_Piece] = []
-    remaining = list(range(len(rule.children)))
+    remaining = list(range(rank))
     while len(remaining) > 2:
-        merged = len(rule.children) + len(pieces)
+        merged = rank + len(pieces)
         # Neighbours in an image that has every child are the only pairs worth trying.
-        complete = next((order for order in map(variables, images.values()) if len(order) == len(remaining)), None)
+        complete = next((order for order in map(_children, images) if len(order) == len(remaining)), None)
         for pair in pairwise(complete) if complete else combinations(remaining, 2):
-            cuts = {name: cut for name, image in images.items() if (cut := _merge(image, pair, merged))}
+            cuts = [cut for image in images if (cut := _merge(image, pair, merged))]
             if len(cuts) == len(images):
                 break
         else:
             return None
-        pieces.append((pair, {name: run for name, (_, run) in cuts.items()}))
-        images = {name: rest for name, (rest, _) in cuts.items()}
+        pieces.append((pair, [run for _, run in cuts]))
+        images = [rest for rest, _ in cuts]
         remaining = [child for child in remaining if child not in pair] + [merged]
     pieces.append(((remaining[0], remaining[1]), images))
     return pieces
@@ -114,53 +161,69 @@ def _cut(rule: Rule, algebras: Mapping[str, Algebra]) -> list[_Piece] | None:
 class _Assembly:
     """Collects pieces as rules. Equal inner pieces of different rules share one state."""
 
-    def __init__(self, grammar: Grammar, algebras: Mapping[str, Algebra]) -> None:
-        self.source, self.algebras = grammar, algebras
-        self.rules: list[Rule] = []
+    def __init__(self, grammar: Grammar, sides: Sequence[_Side]) -> None:
+        self.source, self.sides = grammar, sides
         self.origins: list[int] = []
+        self.children: list[list[int]] = []
         self.slots: list[list[int]] = []
-        self.inner_states: dict[object, str] = {}
-        self.prefix = "_part"
-        while any(name.startswith(self.prefix) for name in (*grammar.states.names, *grammar.label_names.names)):
-            self.prefix += "_"
+        self.inner_states: dict[object, int] = {}
 
-    def _image(self, name: str, flat: Image, pair: tuple[int, int]) -> Image:
-        def restore(node: Image, children: list[Image]) -> Image:
-            if isinstance(node, Variable):
-                return Variable(pair.index(node.child))
-            return self.algebras[name].join(children) if node.label == _SEQUENCE else Term(node.label, children)
-
-        return rewrite(flat, restore)
-
-    def add(self, number: int, rule: Rule, pieces: list[_Piece]) -> None:
-        states, rank = list(rule.children), len(rule.children)
-        for index, (pair, flat_images) in enumerate(pieces, 1):
-            images = {name: self._image(name, flat, pair) for name, flat in flat_images.items()}
-            children = tuple(states[child] for child in pair)
-            slots = [child if child < rank else NONE for child in pair]
-            if index == len(pieces):
-                self._append(Rule(rule.head, rule.label, children, images, rule.features), number, slots)
-                break
-            key = (children, *slots, *images.values())
-            if key not in self.inner_states:
-                state = self.inner_states[key] = f"{self.prefix}{len(self.inner_states) + 1}"
-                self._append(Rule(state, state, children, images), NONE, slots)
-            states.append(self.inner_states[key])
-
-    def _append(self, rule: Rule, origin: int, slots: list[int]) -> None:
-        self.rules.append(rule)
-        self.origins.append(origin)
-        self.slots.append(slots)
+    def add(self, number: int, children: list[int], pieces: list[_Piece]) -> None:
+        states, rank = list(children), len(children)
+        for index, (pair, images) in enumerate(pieces, 1):
+            own, slots = [states[child] for child in pair], [child if child < rank else NONE for child in pair]
+            if index < len(pieces):
+                key = (*own, *slots, *(tuple(~pair.index(~t) if t < 0 else t for t in image) for image in images))
+                is_new = key not in self.inner_states
+                states.append(self.inner_states.setdefault(key, len(self.source.states) + len(self.inner_states)))
+                if not is_new:
+                    continue
+            self.origins.append(number if index == len(pieces) else NONE)
+            self.children.append(own)
+            self.slots.append(slots)
+            for side, image in zip(self.sides, images, strict=True):
+                side.add(image, pair)
 
     def grammar(self) -> Grammar:
-        source = self.source
+        source, prefix = self.source, "_part"
+        while any(name.startswith(prefix) for name in (*source.states.names, *source.label_names.names)):
+            prefix += "_"
+        names = [f"{prefix}{number}" for number in range(1, len(self.inner_states) + 1)]
         kept = np.setdiff1d(np.arange(len(source)), self.origins)
-        base = source.select(kept)
-        joining = {name: replace(each, algebra=self.algebras[name]) for name, each in base.interpretations.items()}
-        own_slots = Ragged(base.children.offsets, base.children.positions.astype(np.int32))
-        binarization = Binarization(
+        origins = np.append(kept, self.origins).astype(np.int32)
+        is_inner, children = origins == NONE, source.children.take(kept)
+
+        def column(values: Array, first_inner: int) -> Array:
+            result: Array = values[origins]
+            result[is_inner] = first_inner + np.arange(len(names))
+            return result
+
+        def rows(old: Ragged, numbers: Array) -> Ragged:
+            return Ragged(np.append(old.offsets, old.offsets[-1]), old.values).take(numbers % (len(source) + 1))
+
+        return replace(
             source,
-            np.concatenate([kept, self.origins]).astype(np.int32),
-            Ragged.stack([own_slots, Ragged.from_rows(self.slots)]),
+            states=Vocabulary([*source.states.names, *names]),
+            heads=column(source.heads, len(source.states)),
+            children=Ragged.stack([children, Ragged.from_rows(self.children)]),
+            label_names=Vocabulary([*source.label_names.names, *names]),
+            labels=column(source.labels, len(source.label_names)),
+            glue=source.glue[origins] & ~is_inner,
+            features=rows(source.features, origins),
+            links=rows(source.links, np.append(kept, [NONE] * len(self.origins))),
+            interpretations={
+                name: Interpretation(
+                    side.algebra,
+                    side.symbols,
+                    Ragged.stack([side.old.images.take(kept), Ragged.from_rows(side.images)]),
+                )
+                for name, side in zip(source.interpretations, self.sides, strict=True)
+            },
+            binarization=Binarization(
+                source,
+                origins,
+                Ragged.stack(
+                    [Ragged(children.offsets, children.positions.astype(np.int32)), Ragged.from_rows(self.slots)]
+                ),
+            ),
         )
-        return replace(replace(base, interpretations=joining).extended(self.rules), binarization=binarization)

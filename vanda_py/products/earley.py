@@ -18,7 +18,7 @@ from vanda_py.core.grammar import Grammar
 from vanda_py.core.jit import inline, kernel
 from vanda_py.core.machine import int64, scramble
 from vanda_py.core.vocabulary import ANY_WORD_ID
-from vanda_py.products.trie import trie_of
+from vanda_py.products.trie import needed_words, trie_of
 from vanda_py.products.unpacking import CHART_TOO_LARGE, forest_node, unpack
 
 # An item's kind is a trie node for a dotted item, `len(trie) + 2 * state` for a complete state,
@@ -55,12 +55,16 @@ def earley_product(grammar: Grammar, automaton: StringAutomaton, on: str, max_sp
     trie = trie_of(grammar, on)
     known = grammar.interpretations[on].words.ids
     words = np.array([known.get(word, NONE) for word in automaton.words], np.int32)
-    finals = np.array(grammar.finals, np.int32)
+    finals, present = np.array(grammar.finals, np.int32), np.zeros(len(known) + 1, bool)
+    present[words] = present[ANY_WORD_ID] = True
+    callable_states = present[needed_words(grammar, on)]
     span, scores = min(max_span or limits.INPUT_STATES, limits.INPUT_STATES), automaton.scores(grammar.weights)
     within = _BY_POSITION if automaton.features is None or max_span is None else automaton.within(span)
 
     def parse(chart: _Chart) -> tuple[Graph, Array, Array] | None:
-        _recognize(trie.nodes, finals, automaton.arcs, automaton.first_arcs, words, span, within, *chart)
+        _recognize(
+            trie.nodes, callable_states, finals, automaton.arcs, automaton.first_arcs, words, span, within, *chart
+        )
         if chart.counts[_FULL]:
             return None
         rules, items = (trie.nodes, trie.root_count, trie.rule_list.scores), chart.items[: chart.counts[_ITEMS]]
@@ -130,6 +134,7 @@ def _after_word(trie: Array, node: int, word: int) -> int:
 @kernel
 def _recognize(
     trie: Array,
+    callable_states: Array,
     finals: Array,
     arcs: Array,
     first_arcs: Array,
@@ -157,6 +162,8 @@ def _recognize(
             if node.size > 0:
                 _link(chart, _item(chart, states + (node.root & ~1), start, stop), index, int64(NONE))
             for following in range(int64(node.first_arc), int64(node.first_word)):
+                if not callable_states[~trie[following].symbol]:
+                    continue
                 call = _item(chart, states + 2 * ~trie[following].symbol + 1, stop, stop)
                 _link(chart, call, index, following)
                 answer = int64(items[call].next)

@@ -104,11 +104,15 @@ def _constrained(forest: Forest, input: Any, on: str, max_span: int | None) -> F
     words = automaton.words if isinstance(automaton, StringAutomaton) else automaton.input.words
 
     def is_possible(rules: Array) -> Array:
+        if isinstance(automaton, Decomposition):
+            # The grammar's joins are compiled once, and few of its rules match one tree.
+            alone = general_product(grammar, automaton, on, None)
+            return np.isin(rules, alone.rule_list.rules[distinct_bundles(alone.graph.edges)[0].values])
         possible: Array = rules == GOAL_RULE
         possible[~possible] = grammar.can_apply(words, on, rules[~possible])
         return possible
 
-    old, tails = single_edges(forest, is_possible if words else None)
+    old, tails = single_edges(forest, is_possible)
     edge_grammar = grammar_of_edges(forest, old, tails, list(map(str, range(forest.node_count))), on)
     glue = np.append(grammar.glue, True)[forest.rule_list.rules[old["first_rule"]]] & (max_span is not None)
     edge_grammar = replace(edge_grammar, glue=glue, weights={**grammar.weights, RULE_WEIGHT: 1.0})

@@ -10,6 +10,9 @@ from vanda_py.core.arrays import Array, Ragged, record, run_starts
 from vanda_py.core.errors import GrammarError
 from vanda_py.core.forest import GOAL_RULE, RuleList
 from vanda_py.core.grammar import Grammar
+from vanda_py.core.vocabulary import ANY_WORD_ID
+
+_LEVELS = 8
 
 TRIE_NODE = record(
     symbol=np.int32,  # What leads here: a word, or `~state`.
@@ -36,6 +39,31 @@ class Trie(NamedTuple):
 def trie_of(grammar: Grammar, on: str, stored: Trie | None = None) -> Trie:
     """Return the trie of one interpretation. It is built once a grammar, unless a stored one is given."""
     return grammar.derived(("trie", on), lambda: stored or _build(grammar, on))
+
+
+def needed_words(grammar: Grammar, on: str) -> Array:
+    """Return for each state of the trie a rare word that all its derivations have, or the wildcard.
+
+    Binarization makes many states of one rule each, and few of them are worth predicting for a given input.
+    """
+
+    def compute() -> Array:
+        count, yields = len(grammar.states), grammar.interpretation(on).yields
+        rules = np.flatnonzero(np.bincount(grammar.heads, minlength=count)[grammar.heads] == 1)
+        own, unknown = yields.take(rules), 1 << 62
+        rarest, heads = np.full(2 * count, unknown), grammar.heads[rules][own.owners]
+        if (is_word := own.values > ANY_WORD_ID).any():
+            words, is_child = own.values[is_word], own.values < 0
+            np.minimum.at(rarest, heads[is_word], np.bincount(yields.values.clip(0))[words] << 32 | words)
+            below = grammar.children.values[
+                grammar.children.offsets[rules][own.owners[is_child]] + ~own.values[is_child]
+            ]
+            for _ in range(_LEVELS):
+                np.minimum.at(rarest, heads[is_child], rarest[below])
+        needed: Array = (rarest & 0xFFFFFFFF).astype(np.int32)
+        return needed
+
+    return grammar.derived(("needed words", on), compute)
 
 
 def _paths(grammar: Grammar, on: str) -> tuple[Array, Array, Ragged, int]:
