@@ -74,7 +74,7 @@ def _with_images(lines: Iterable[Line], path: str) -> Iterable[tuple[Line, Any]]
     images, listed = read_image_list(path), list(lines)
     if len(images) != len(listed):
         raise vp.VandaError(f"{path} has {len(images):,} lines, but the input has {len(listed):,}")
-    return zip(listed, images, strict=True)
+    return zip(listed, (image and image.absolute() for image in images), strict=True)
 
 
 @click.command()

@@ -60,3 +60,9 @@ def test_the_decoder_binarizes_a_rule_that_would_flood_the_forest():
     forest = vp.Decoder(grammar).forest(["a"] * 45)
     assert vp.count_derivations(forest) == 7_669_339_132
     assert len(vp.knuth(forest).tree.children) == 12
+
+
+@pytest.fixture(autouse=True)
+def predict_by_needed_words(monkeypatch):
+    """Pieces are what the filter on predictions is for, so it runs on small grammars too."""
+    monkeypatch.setattr("vanda_py.products.trie._FEW_STATES", 0)

@@ -12,7 +12,7 @@ from vanda_py.core.forest import GOAL_RULE, RuleList
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.vocabulary import ANY_WORD_ID
 
-_LEVELS = 8
+_FEW_STATES, _LEVELS = 16, 8
 
 TRIE_NODE = record(
     symbol=np.int32,  # What leads here: a word, or `~state`.
@@ -49,6 +49,8 @@ def needed_words(grammar: Grammar, on: str) -> Array:
 
     def compute() -> Array:
         count, yields = len(grammar.states), grammar.interpretation(on).yields
+        if count <= _FEW_STATES:
+            return np.full(2 * count, ANY_WORD_ID, np.int32)
         rules = np.flatnonzero(np.bincount(grammar.heads, minlength=count)[grammar.heads] == 1)
         own, unknown = yields.take(rules), 1 << 62
         rarest, heads = np.full(2 * count, unknown), grammar.heads[rules][own.owners]
