@@ -87,7 +87,7 @@ from vanda_py.training.checkpoints import discard_checkpoints
 from vanda_py.training.em import Round, count_rules, em
 from vanda_py.training.extract import extract
 from vanda_py.training.ghkm import extract_ghkm
-from vanda_py.training.kneser_ney import estimate_lm
+from vanda_py.training.kneser_ney import estimate_arpa, estimate_lm
 from vanda_py.training.lexicon import train_context_lexicon
 from vanda_py.training.score import Score, score
 from vanda_py.training.train import Recipe, train
@@ -163,6 +163,7 @@ __all__ = [
     "discard_checkpoints",
     "drawing",
     "em",
+    "estimate_arpa",
     "estimate_class_lm",
     "estimate_lm",
     "expected_features",

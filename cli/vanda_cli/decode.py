@@ -84,6 +84,7 @@ def _with_images(lines: Iterable[Line], path: str) -> Iterable[tuple[Line, Any]]
 @click.option("--unique", is_flag=True, help="With --kbest, only the best derivation of each output.")
 @click.option("--mbr", is_flag=True, help="Choose among the 100 best outputs by minimum Bayes risk.")
 @click.option("--images", type=FILE, metavar="LIST", help="One image path for each line, for a model with a scorer.")
+@click.option("--no-binarize", "binarized", flag_value=False, default=True, help="Search with whole rules.")
 @tree_format_option
 @click.option("--explain", is_flag=True, help="Print the derivation and its features under each output.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each input line.")
