@@ -70,6 +70,8 @@ def studio(paths: tuple[str, ...], sentences: str | None, port: int, no_browser:
     The page shows why a sentence was translated as it was, and lets you change the weights, the
     search and a small grammar. It changes no file. Ctrl-C stops it.
     """
+    if not paths:
+        raise click.UsageError("Missing argument 'MODEL...'.")
     try:
         from vanda_cli.studio.server import serve
     except ModuleNotFoundError as error:

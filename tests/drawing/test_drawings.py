@@ -80,6 +80,14 @@ def test_images_that_drop_copy_or_are_empty():
     assert len(shapes(svg, "link")) == 4
 
 
+def test_a_chain_of_glue_is_one_node_whose_branches_keep_their_rules(write):
+    grammar = vp.load(write("t.scfg", "[X] ||| rot ||| red\n"), weights={"PassThrough": -1})
+    images, _, steps = vp.drawing.panels(vp.Decoder(grammar).decode("rot rot rot"))
+    assert texts(images, "source", "state") == ["S", "X", "X", "X"]
+    owners = [steps[int(each.get("data-node"))].label for each in shapes(images, "source", "branch")]
+    assert owners == ["glue-start", "glue", "glue", "r1", "r1", "r1"]
+
+
 def test_one_interpretation_is_drawn_once():
     svg = vp.drawing.draw(vp.Decoder(vp.parse_irtg("interpretation a: string\nS! -> s\n[a] x\n")).decode("x"))
     assert texts(svg, "word") == ["x"]

@@ -1,8 +1,10 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.filterwarnings("ignore:too few rare n-grams")
 def test_a_photograph_decides_the_translation_and_shows_attention(browser, launch, visit, write, tmp_path, monkeypatch):
     from drawn_shapes import Shapes
 

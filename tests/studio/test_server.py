@@ -1,5 +1,6 @@
 """Asks a Studio of our own what its page would not."""
 
+import contextlib
 import http.client
 import json
 import os
@@ -11,7 +12,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from vanda_cli.studio.messages import Launch, Question, Refusal, Settings, Variant
+from vanda_cli.studio.messages import Launch, Refusal, Variant
 from vanda_cli.studio.worker import Worker
 
 
@@ -61,17 +62,18 @@ def test_a_large_request_is_refused_unread(aozhou, action, size):
     assert ask(aozhou, f"/api/{action}", {}, **{"Content-Length": size})[0] == 413
 
 
-def test_long_work_is_stopped_and_the_next_request_answered(root, tmp_path):
-    worker = Worker(Launch((str(root / "grammars/ente.irtg"),), {}, None), tmp_path, seconds=0.5)
-    try:
-        # Each grammar of this size takes seconds to read.
-        rules = "".join(f"S! -> r{n}(S, S)\n[a] *(?1, ?2)\nS -> w{n}\n[a] x\n" for n in range(4000))
-        slow = Settings(variant=Variant(grammar="interpretation a: string\n" + rules), sentence="x " * 200, k=200)
+def test_long_work_is_stopped_and_the_next_request_answered(root, write, tmp_path):
+    text = (root / "grammars/ente.irtg").read_text()
+    path = write("ente.irtg", text)
+    with contextlib.closing(Worker(Launch((str(path),), {}, None), tmp_path, seconds=1)) as worker:
+        # The other direction reads the file again, and reading an empty pipe never ends.
+        path.unlink()
+        os.mkfifo(path)
         with pytest.raises(Refusal, match="stopped after"):
-            worker.ask("translate", Question(settings=slow))
-        assert worker.ask("describe", Variant())["name"] == "ente.irtg"
-    finally:
-        worker.close()
+            worker.ask("describe", Variant(source="en"))
+        path.unlink()
+        write("ente.irtg", text)
+        assert worker.ask("describe", Variant(source="en"))["target"] == "de"
 
 
 def test_ctrl_c_ends_it_quietly_and_leaves_nothing(launch, tmp_path):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from xml.etree.ElementTree import Element
 
 from vanda_py.core.derivation import Derivation
@@ -104,17 +106,20 @@ def _draw(view: View, trees: list[list[Vertex]], links: list[tuple[int, int]], s
         group = svg.add(shapes, "g", class_=name)
         for vertex in tree:
             colour = view.colours[vertex.owner]
-            if vertex.children:
-                branches = "".join(side.branch(vertex, child) for child in vertex.children)
-                svg.stroke(group, branches, colour, class_="branch", data_node=vertex.owner, stroke_opacity="0.75")
+            for owner, held in groupby(vertex.children, lambda child: child.held_by):
+                branches, node = "".join(side.branch(vertex, child) for child in held), owner or vertex.owner
+                svg.stroke(group, branches, colour, class_="branch", data_node=node, stroke_opacity="0.75")
             holder = svg.add(group, "g", class_=vertex.kind, data_node=vertex.owner)
             svg.chip(holder, vertex.label, *side.point(vertex.along, vertex.out), colour, word=vertex.kind == "word")
     if len(trees) > 1:
         sources, targets = ([vertex for vertex in _leaves(tree) if vertex.kind == "word"] for tree in trees)
+        fans = Counter(i for i, _ in links), Counter(j for _, j in links)
         for i, j in links:
             here, there, bend = sources[i].along, targets[j].along, -_LINKS_GAP / 4
             path = f"M{sides[0].at(here, -2)}C{sides[0].at(here, bend)} {sides[1].at(there, bend)} "
             path, owner = path + sides[1].at(there, -2), sources[i].owner
-            svg.stroke(shapes, path, view.colours[owner], class_="link", data_node=owner, stroke_opacity="0.7")
+            # A rule without links joins all its words to each other, which says little of any pair.
+            opacity = f"{0.75 / min(fans[0][i], fans[1][j]) ** 0.7:.2f}"
+            svg.stroke(shapes, path, view.colours[owner], class_="link", data_node=owner, stroke_opacity=opacity)
     size = (length, sum(depths) + _LINKS_GAP * (len(trees) - 1))
     return svg.Picture(shapes, *(size[::-1] if sideways else size))

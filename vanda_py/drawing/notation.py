@@ -25,6 +25,9 @@ class Piece(NamedTuple):
     """Which child of the rule a state is."""
 
 
+BETWEEN_IMAGES = Piece(" | ", "mark")
+
+
 def leaf_words(leaf: Term, algebra: Algebra, word: str | None) -> list[str]:
     """Return the words of a leaf of an image, given what the rule's wildcard read."""
     return [word or _ANY_WORD] if leaf.label == WILDCARD.label else algebra.words(leaf.label)
@@ -59,7 +62,12 @@ def rule_pieces(node: Application, grammar: Grammar, sides: Sequence[str]) -> li
         for on in sides
     ]
     opening, closing = (" → ⟨", "⟩") if len(sides) > 1 else (" → ", "")
-    return [Piece(node.rule.head, "state"), Piece(opening, "mark"), *_joined(images, " | "), Piece(closing, "mark")]
+    return [
+        Piece(node.rule.head, "state"),
+        Piece(opening, "mark"),
+        *_joined(images, BETWEEN_IMAGES.text),
+        Piece(closing, "mark"),
+    ]
 
 
 def number(value: float) -> str:

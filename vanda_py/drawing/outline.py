@@ -1,43 +1,56 @@
-"""A derivation tree, or a grammar, with one rule a line."""
+"""A derivation tree, or a grammar, as a list of rules."""
 
 from __future__ import annotations
 
 import unicodedata
+from itertools import accumulate, pairwise
 from xml.etree.ElementTree import Element
 
 from vanda_py.drawing import svg
-from vanda_py.drawing.notation import Piece, number
+from vanda_py.drawing.notation import BETWEEN_IMAGES, Piece, number
 from vanda_py.drawing.view import View
 
-_ROW, _INDENT, _SIZE, _SCORE_SIZE = 26, 14, 14, 12
+_ROW, _FURTHER_LINE, _INDENT, _SIZE, _SCORE_SIZE = 26, 19, 14, 14, 12
+_LONGEST_LINE = 460
 _STYLES: dict[str, dict[str, str]] = {"word": {}, "state": {"font_weight": "600"}, "mark": {"opacity": "0.65"}}
+
+
+def _width(line: list[Piece]) -> float:
+    return svg.text_width("".join(piece.text for piece in line), _SIZE)
+
+
+def _lines(text: list[Piece]) -> list[list[Piece]]:
+    """A long rule gets a line for each image."""
+    if _width(text) <= _LONGEST_LINE:
+        return [text]
+    cuts = [0, *(index for index, piece in enumerate(text) if piece == BETWEEN_IMAGES), len(text)]
+    return [text[start:stop] for start, stop in pairwise(cuts)]
 
 
 def draw_outline(view: View) -> svg.Picture:
     """Draw each rule with its label and score, indented under its parent."""
-    rows = list(zip(view.nodes, view.texts, view.depths, view.colours, strict=True))
+    texts, shapes = list(map(_lines, view.texts)), Element("g")
+    tops = [0, *accumulate(_ROW + _FURTHER_LINE * (len(lines) - 1) for lines in texts)]
     labels = [svg.chip_width(node.rule.label, 12) for node in view.nodes]
-    ends = [
-        depth * _INDENT + label + 8 + svg.text_width("".join(piece.text for piece in text), _SIZE)
-        for label, text, depth in zip(labels, view.texts, view.depths, strict=True)
-    ]
-    scores = max((svg.text_width(number(node.score), _SCORE_SIZE) for node in view.nodes), default=0)
-    shapes, width = Element("g"), max(ends, default=0) + scores + 20
-    lines, branches = svg.add(shapes, "g"), svg.add(shapes, "g", pointer_events="none")
-    for index, (node, text, depth, colour) in enumerate(rows):
-        x, y = depth * _INDENT, (index + 0.5) * _ROW
-        row = svg.add(lines, "g", class_="rule", data_node=index)
-        svg.add(row, "rect", class_="band", x=-4, y=index * _ROW, width=width + 8, height=_ROW, rx=6, fill_opacity=0)
+    starts = [depth * _INDENT + label + 8 for depth, label in zip(view.depths, labels, strict=True)]
+    ends = [start + max(map(_width, lines)) for start, lines in zip(starts, texts, strict=True)]
+    scores = [number(node.score) for node in view.nodes]
+    width = max(ends, default=0) + max((svg.text_width(score, _SCORE_SIZE) for score in scores), default=0) + 20
+    rows, branches = svg.add(shapes, "g"), svg.add(shapes, "g", pointer_events="none")
+    for index, node in enumerate(view.nodes):
+        x, y, height = view.depths[index] * _INDENT, tops[index] + _ROW / 2, tops[index + 1] - tops[index]
+        row = svg.add(rows, "g", class_="rule", data_node=index)
+        svg.add(row, "rect", class_="band", x=-4, y=tops[index], width=width + 8, height=height, rx=6, fill_opacity=0)
         for child in node.children:
-            branch = f"M{x + 7} {y + 9.5}V{(child + 0.5) * _ROW - 5}q0 5 5 5h{_INDENT - 12}"
+            branch = f"M{x + 7} {y + 9.5}V{tops[child] + _ROW / 2 - 5}q0 5 5 5h{_INDENT - 12}"
             svg.stroke(branches, branch, svg.NEUTRAL, data_node=child, stroke_opacity="0.55")
-        svg.chip(svg.add(row, "g", class_="label"), node.rule.label, x + labels[index] / 2, y, colour)
-        line = svg.add(row, "text", x=x + labels[index] + 8, y=y + 5, font_size=_SIZE)
-        for piece in text:
-            svg.add(line, "tspan", _kept_in_order(piece), **_STYLES[piece.kind])
-        score = number(node.score)
-        svg.add(row, "text", score, x=width, y=y + 5, font_size=_SCORE_SIZE, text_anchor="end", opacity="0.7")
-    return svg.Picture(shapes, width, len(rows) * _ROW)
+        svg.chip(svg.add(row, "g", class_="label"), node.rule.label, x + labels[index] / 2, y, view.colours[index])
+        for further, line in enumerate(texts[index]):
+            text = svg.add(row, "text", x=starts[index], y=y + 5 + further * _FURTHER_LINE, font_size=_SIZE)
+            for piece in line:
+                svg.add(text, "tspan", _kept_in_order(piece), **_STYLES[piece.kind])
+        svg.add(row, "text", scores[index], x=width, y=y + 5, font_size=_SCORE_SIZE, text_anchor="end", opacity="0.7")
+    return svg.Picture(shapes, width, tops[-1])
 
 
 def _kept_in_order(piece: Piece) -> str:

@@ -50,6 +50,8 @@ class Script:
                 arguments[name] = getattr(settings, name)
         if self._reweighted:
             arguments["weights"] = WEIGHTS_FILE
+            if "dialect" in arguments:  # The configuration that this replaces may have held the span limit.
+                arguments["max_span"] = settings.max_span
         words = ["vanda-py", "decode", *self.paths]
         for name, value in arguments.items():
             flag = _FLAGS.get(name, "--" + name.replace("_", "-"))

@@ -20,7 +20,9 @@ from vanda_cli.studio.pipeline import Clock, Run
 from vanda_cli.studio.scripts import WEIGHTS_FILE, Script
 from vanda_cli.studio.verdict import judge
 
-_EXAMPLES, _MOST_FEATURES, _PHOTOGRAPHS_KEPT = 20, 200, 8
+_EXAMPLES, _PHOTOGRAPHS_KEPT = 20, 8
+# Of a model with sparse features, only those in the list get a slider.
+_MOST_DENSE_FEATURES, _MOST_FEATURES = 50, 200
 _ONE_PIXEL = b"P6 1 1 255 abc"
 
 
@@ -65,6 +67,7 @@ class Workbench:
         small = vp.load_model(str(examples / "ente.irtg"), lm=str(examples / "ente.arpa")).decoder()
         run = Run(small, Settings(sentence="ich säge ihre Ente", pop_limit=10), None)
         judge(run, "I saw her duck", 1000)
+        run.failure()
         model = self._original.model
         words = self._examples or model.grammar.interpretation(model.source).words.names[1:2]
         with contextlib.suppress(vp.VandaError, Refusal):
@@ -87,7 +90,8 @@ class Workbench:
 
     @property
     def _edited_name(self) -> str:
-        return "studio.irtg" if vp.is_irtg(self._launch.paths[0]) else "studio.scfg"
+        ending = vp.suffix_of(self._launch.paths[0])
+        return "studio" + (ending if ending in (".irtg", ".auto") else ".scfg")
 
     def _load_variant(self, text: str | None, source: str | None, target: str | None) -> _Loaded:
         paths, arguments, clock = self._launch.paths, dict(self._launch.arguments), Clock()
@@ -144,7 +148,7 @@ class Workbench:
             "interpretations": list(model.grammar.interpretations),
             **{name: getattr(model, name) for name in ("source", "target", "pop_limit", "beam", "max_span")},
             "language_models": [
-                name for each in model.language_models for name in (each.name, each.unknown_word_count().name)
+                each.name for _, each in model.features().terms if isinstance(each, vp.NgramModel | vp.UnknownWordCount)
             ],
             "scorer": model.scorer is not None,
             "text": self._text,
@@ -163,7 +167,8 @@ class Workbench:
         model = replace(loaded.model, scorer=loaded.model.scorer if settings.scorer else None)
         automata = [feature.name for _, feature in model.features().terms]
         fired = [name for each in hypotheses for name in each["features"]]
-        names = list(dict.fromkeys([*automata, *fired, *settings.weights, *settings.off]))[:_MOST_FEATURES]
+        dense = model.weights if len(model.weights) <= _MOST_DENSE_FEATURES else ()
+        names = list(dict.fromkeys([*automata, *dense, *settings.weights, *settings.off, *fired]))[:_MOST_FEATURES]
         return {
             "hypotheses": hypotheses,
             "drawing": drawing,
@@ -197,7 +202,8 @@ class Workbench:
 
     def weights(self, settings: Settings) -> Json:
         """Return the text of a weights file."""
-        vp.write_weights(self._loaded(settings.variant).weights(settings), path := self._folder / WEIGHTS_FILE)
+        loaded, path = self._loaded(settings.variant), self._folder / WEIGHTS_FILE
+        vp.write_weights(loaded.weights(settings), path, loaded.model.dialect)
         return {"text": path.read_text("utf-8")}
 
     def upload(self, content: bytes) -> Json:
