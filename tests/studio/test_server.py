@@ -73,7 +73,7 @@ def test_long_work_is_stopped_and_the_next_request_answered(root, write, tmp_pat
             worker.ask("describe", Variant(source="en"))
         path.unlink()
         write("ente.irtg", text)
-        assert worker.ask("describe", Variant(source="en"))["target"] == "de"
+        assert json.loads(worker.ask("describe", Variant(source="en")))["target"] == "de"
 
 
 def test_ctrl_c_ends_it_quietly_and_leaves_nothing(launch, tmp_path):

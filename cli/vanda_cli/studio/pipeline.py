@@ -65,7 +65,8 @@ class Run:
         with clock.timing("output"):
             self.scored = self.score(self.parsed, settings.pop_limit)
         self.derivations: list[vp.Derivation] = []
-        self._rescorers = decoder.rescorers = tuple(_Timed(each, clock) for each in decoder.rescorers)
+        self._rescorers = tuple(_Timed(each, clock) for each in decoder.rescorers)
+        decoder.rescorers = self._rescorers
         if self.scored:
             with clock.timing("search"):
                 self.derivations = decoder.search(self.scored, settings.k, unique=settings.unique, context=self.context)

@@ -59,9 +59,8 @@ def _action(worker: Worker, name: str, kind: type[Strict] | None) -> Route:
     async def answer(request: Request) -> Response:
         try:
             body = await request.body()
-            return JSONResponse(
-                await run_in_threadpool(worker.ask, name, kind.model_validate_json(body) if kind else body)
-            )
+            text = await run_in_threadpool(worker.ask, name, kind.model_validate_json(body) if kind else body)
+            return Response(text, media_type="application/json")
         except ValidationError as error:
             first = error.errors()[0]
             return JSONResponse(Refusal(": ".join(map(str, [*first["loc"][-1:], first["msg"]]))).json, 422)

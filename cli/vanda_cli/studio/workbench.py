@@ -6,6 +6,7 @@ import contextlib
 import copy
 import functools
 import hashlib
+import json
 import traceback
 import warnings
 from dataclasses import dataclass, replace
@@ -75,10 +76,10 @@ class Workbench:
             settings = Settings(sentence=" ".join(words[:1]), pop_limit=10, max_span=10, photograph=photograph)
             self.translate(Question(settings=settings))
 
-    def answer(self, action: str, request: Any) -> Json | Refusal:
-        """Call one of the methods below."""
+    def answer(self, action: str, request: Any) -> str | Refusal:
+        """Call one of the methods below. It answers in JSON, so that the server need not import the library."""
         try:
-            answer: Json = getattr(self, action)(request)
+            return json.dumps(getattr(self, action)(request), allow_nan=False)
         except Refusal as refusal:
             return refusal
         except (vp.VandaError, OSError, MemoryError) as error:
@@ -86,7 +87,6 @@ class Workbench:
         except Exception:
             traceback.print_exc()
             return Refusal("Studio failed; the terminal has the details")
-        return answer
 
     @property
     def _edited_name(self) -> str:

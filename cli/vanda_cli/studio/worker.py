@@ -16,7 +16,7 @@ from typing import Any
 import click
 
 from vanda_cli.console import plain_messages
-from vanda_cli.studio.messages import Json, Launch, Refusal
+from vanda_cli.studio.messages import Launch, Refusal
 
 SECONDS = 30.0
 """How long one answer may take, beyond the time to load the model again."""
@@ -64,8 +64,8 @@ class Worker:
             self._end()
             raise Refusal("the model could not be loaded; the terminal says why") from None
 
-    def ask(self, action: str, request: Any) -> Json:
-        """Return what a method of the workbench answers, or raise a `Refusal`."""
+    def ask(self, action: str, request: Any) -> str:
+        """Return the JSON that a method of the workbench answers, or raise a `Refusal`."""
         with self._lock:
             if self._is_closed:
                 raise Refusal("Studio is stopping")
@@ -74,7 +74,7 @@ class Worker:
             started = time.monotonic()
             try:
                 self._connection.send((action, request))
-                answer: Json | Refusal | None = (
+                answer: str | Refusal | None = (
                     self._connection.recv() if self._connection.poll(self._patience) else None
                 )
             except (EOFError, OSError):
