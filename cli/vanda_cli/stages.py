@@ -186,7 +186,7 @@ def lm(
         lines = []
         for path in texts:
             lines += leaves_of(vp.read_lines(path), path) if trees else vp.read_lines(path)
-        vp.write_arpa(vp.estimate_lm(lines, order, jobs=threads, memory=memory, scratch=scratch), output)
+        vp.estimate_arpa(lines, output, order, jobs=threads, memory=memory, scratch=scratch)
 
 
 @click.command()

@@ -8,7 +8,6 @@ from collections import Counter
 import pytest
 
 import vanda_py as vp
-from vanda_py.training.kneser_ney import estimate_arpa
 
 
 def entries(text):
@@ -49,7 +48,7 @@ def test_every_context_sums_to_one_and_saving_changes_nothing(order, tmp_path, k
     model = vp.estimate_lm(lines, order, quiet=True)
     vp.write_arpa(model, tmp_path / "lm.arpa")
     with warnings.catch_warnings(action="ignore"):
-        estimate_arpa(lines, tmp_path / "direct.arpa", order)
+        vp.estimate_arpa(lines, tmp_path / "direct.arpa", order)
     assert (tmp_path / "direct.arpa").read_text() == (tmp_path / "lm.arpa").read_text()
     assert "5\u00a0km" in model
     assert_normalized(tmp_path / "lm.arpa", order)
