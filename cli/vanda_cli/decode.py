@@ -6,7 +6,7 @@ import gc
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -104,7 +104,7 @@ def decode(corpus: str | None, images: str | None, jobs: int | None, scheduler: 
         import vanda_py as vp
 
         translator = vp.PerProcess(_translator, **(with_absolute_paths(options) if scheduler else options))
-        reader = cast(_Translator, translator.get()).reader
+        reader = translator.get().reader
         if images and not reader.model.scorer:
             raise vp.VandaError("--images needs a model with a scorer; add one with train-scorer")
         gc.freeze()
