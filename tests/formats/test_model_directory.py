@@ -118,3 +118,17 @@ def test_a_directory_of_format_version_1_opens(root):
     best = decoder.decode("Der Hund sieht das Gartenhaus.")
     assert (decoder.output(best), best.score) == ("The dog sees the garden house.", pytest.approx(1.56614))
     assert {"LanguageModel", "ClassModel", "ContextLexicon", "Split"} <= best.features.keys()
+
+
+def test_the_stored_order_of_rules_is_used_only_for_the_stored_model(root, tmp_path):
+    files = {name: root / f"grammars/pets.{name}" for name in ("scfg", "weights", "arpa")}
+    weights = vp.read_weights(files["weights"]) | {"SourceWordPenalty": 1.5}
+    vp.load_model(files["scfg"], weights=weights, lm=files["arpa"]).save(tmp_path / "model")
+    changes = [{}, {"weights": weights | {"WordPenalty": 9}}, {"lm": root / "grammars/ente.arpa"}, {"source": "target"}]
+    for change in changes:
+        stored = vp.load_model(tmp_path / "model", **change)
+        fresh = vp.load_model(files["scfg"], **{"weights": weights, "lm": files["arpa"], **change})
+        ours, theirs = (
+            vp.format_k_best(0, m.decoder().k_best("the cat hat den hund gesehen", 50)) for m in (stored, fresh)
+        )
+        assert ours == theirs

@@ -74,6 +74,21 @@ def _address_of(typing: Any, array: Any) -> Any:
     return types.int64(array), generate
 
 
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """In a kernel: start to fetch an element into the cache. The index may be out of bounds."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        pointer, word = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t), ir.IntType(32)
+        prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], prototype)
+        builder.call(function, [pointer, word(0), word(3), word(1)])
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64), generate
+
+
+prefetch = intrinsic(_prefetch)
 array_like = intrinsic(_array_like)
 arrays_like = intrinsic(_arrays_like)
 call_at = intrinsic(_call_at)

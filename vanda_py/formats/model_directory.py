@@ -28,6 +28,7 @@ from vanda_py.features.ngram_tables import CONTEXT, TRANSITION, NgramTables
 from vanda_py.formats.archive import Archive, checksum, write_archive
 from vanda_py.formats.dialects import CDEC, DIALECTS
 from vanda_py.formats.text import PathLike, read_text, temporary_sibling, write_atomically
+from vanda_py.products.ranking import RANK_TYPES, Ranks
 from vanda_py.products.trie import TRIE_NODE, Trie, trie_of
 from vanda_py.text.processing import TextProcessing
 
@@ -40,6 +41,16 @@ _SCORER_NAME = re.compile(r"scorer-[0-9a-f]{8}")
 _SETTINGS = ("weights", "source", "target", "pop_limit", "beam", "max_span", "dialect")
 _ADDED_IN_VERSION_2 = {"scorer": None, "dialect": CDEC.name}
 _ARCHIVE_NAME = re.compile(r"arrays-([0-9a-f]{8})\.bin")
+
+
+class StoredRanks(NamedTuple):
+    """The order of each bundle's rules, and what it holds for."""
+
+    ranks: Ranks
+    grammar: Grammar
+    language_models: Sequence[NgramModel]
+    source: str
+    target: str
 
 
 class Contents(NamedTuple):
@@ -58,6 +69,7 @@ class Contents(NamedTuple):
     scorer: Path | None
     """The folder of a stored scorer."""
     dialect: str
+    ranks: StoredRanks | None
 
 
 def _is_limit(value: Any) -> bool:
@@ -113,6 +125,7 @@ def write_model_directory(
             "root_count": trie.root_count,
             "depth": trie.depth,
         },
+        "ranks": contents.ranks and {"on": contents.ranks.target, "arrays": contents.ranks.ranks},
         "text": text.to_json(),
         "lexicon": lexicon
         and {"sources": lexicon.sources.names, "targets": lexicon.targets.names, "tables": lexicon.model},
@@ -236,6 +249,11 @@ def read_model_directory(directory: PathLike) -> Contents:
         tables = LexiconTables(*map(archive.array, lexicon["tables"], _LEXICON_TYPES))
         lexicon = ContextLexicon(Vocabulary(lexicon["sources"]), Vocabulary(lexicon["targets"]), tables)
     settings = {name: manifest[name] for name in _SETTINGS}
+    if ranks := archive.tree.get("ranks"):
+        ranks = StoredRanks(
+            Ranks(*map(archive.array, ranks["arrays"], RANK_TYPES)), grammar, models, index["on"], ranks["on"]
+        )
+    settings["ranks"] = ranks
     settings["scorer"] = scorer = manifest["scorer"] and Path(directory, manifest["scorer"])
     if scorer and _scorer_name(scorer) != scorer.name:
         raise FormatError("the scorer's files are missing or damaged", scorer)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -18,10 +18,12 @@ from vanda_py.features.counts import SourceWordCount, WordCount
 from vanda_py.features.ngram import NgramModel
 from vanda_py.features.protocol import BaseFeature, Hadamard, hadamard
 from vanda_py.formats.dialects import CDEC, PER_WORD, dialect_named
-from vanda_py.formats.model_directory import Contents, write_model_directory
+from vanda_py.formats.model_directory import Contents, StoredRanks, write_model_directory
 from vanda_py.formats.rule_table import read_rule_tables
 from vanda_py.formats.text import PathLike
 from vanda_py.products.output import DEFAULT_POP_LIMIT
+from vanda_py.products.ranking import Ranking, Ranks
+from vanda_py.products.trie import trie_of
 from vanda_py.search.rescoring import Rescorer
 from vanda_py.text.processing import NO_PROCESSING, TextProcessing
 
@@ -63,6 +65,7 @@ class Model:
     scorer: Scorer | None = None
     dialect: str = CDEC.name
     """Whose names the built-in features have."""
+    ranks: StoredRanks | None = field(default=None, repr=False, compare=False)
 
     def features(self) -> Hadamard:
         """Return the weighted built-in features. A word penalty runs only if it has a weight."""
@@ -91,7 +94,7 @@ class Model:
 
     def decoder(self, *, binarized: bool = True) -> Decoder:
         """Return the decoder for this model."""
-        return Decoder(
+        decoder = Decoder(
             self.grammar.with_weights(self.weights),
             self.features(),
             source=self.source,
@@ -104,8 +107,22 @@ class Model:
             rescorers=self.scorer.rescorers() if self.scorer else (),
             list_size=self.scorer.list_size if self.scorer else DEFAULT_LIST_SIZE,
         )
+        # The stored grammar has the stored weights, and other weights give another grammar.
+        if self.ranks and self.ranks[1:] == (decoder.grammar, self.language_models, self.source, self.target):
+            _ranking(decoder, self.ranks.ranks)
+        return decoder
 
     def save(self, directory: PathLike, *, overwrite: bool = False) -> None:
         """Write a model directory, which loads at once and decodes identically."""
-        contents = Contents(**vars(replace(self, grammar=self.decoder().grammar, scorer=None)))
+        decoder, ranks = self.decoder(), None
+        if self.language_models and decoder.grammar.interpretation(self.source).algebra.has_string_values:
+            ranking = _ranking(decoder)
+            ranking.rank_all(trie_of(decoder.grammar, self.source), decoder.grammar, self.source)
+            ranks = StoredRanks(ranking.ranks, decoder.grammar, self.language_models, self.source, self.target)
+        contents = Contents(**vars(replace(self, grammar=decoder.grammar, scorer=None, ranks=ranks)))
         write_model_directory(contents, directory, overwrite, self.scorer.save if self.scorer else None)
+
+
+def _ranking(decoder: Decoder, stored: Ranks | None = None) -> Ranking:
+    rule_list = trie_of(decoder.grammar, decoder.source).rule_list
+    return Ranking.of(rule_list, decoder.features, decoder.grammar, decoder.target, stored)

@@ -64,8 +64,8 @@ def output_product(
     machine = bound.machine()
     ranking.rank(graph.edges, forest.matches, bound, machine)
     outlooks = np.empty(len(hidden), OUTLOOK)
-    survey(*graph, ranking.bundles, outlooks)
-    rules = (rule_list.scores, ranking.rule_list.rules, ranking.rule_list.scores, ranking.unfolded, outlooks)
+    survey(*graph, ranking.ranks.bundles, outlooks)
+    rules = (rule_list.scores, *ranking.ranks[:3], outlooks)
     budget = _budget(forest, ranking.scoring, pop_limit, beam)
     nodes, groups = np.empty(len(hidden), cube.NODE), np.empty(len(graph.groups), GROUP)
 

@@ -1,21 +1,24 @@
 """Sorts the rules of each bundle by what features expect of them, and folds in stateless features.
 
-A bundle is ranked when an input first uses it, so a large grammar costs nothing up front.
+A bundle is ranked when an input first uses it, so a large grammar costs nothing up front. A model
+directory has them all ranked.
 """
 
 from __future__ import annotations
 
 import threading
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from vanda_py.core.arrays import NONE, Array, record
-from vanda_py.core.forest import GOAL_RULE, RuleList
+from vanda_py.core.forest import EDGE, GOAL_RULE, MATCH, RuleList
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.jit import inline, kernel
-from vanda_py.core.machine import int64
+from vanda_py.core.machine import int64, prefetch
 from vanda_py.features.protocol import Hadamard
 from vanda_py.features.scoring import NOT_FINITE, BoundScoring, Machine, Scoring, place, step_feature
+from vanda_py.products.trie import Trie
 
 # Kept at a bundle's first position.
 BUNDLE = record(
@@ -28,26 +31,38 @@ _RANKINGS_KEPT = 4
 _cache_lock = threading.Lock()
 
 
+class Ranks(NamedTuple):
+    """An entry for each position of a rule list."""
+
+    rules: Array
+    scores: Array
+    unfolded: Array
+    """The scores without stateless features, for where those must be run anew."""
+    bundles: Array
+
+
+RANK_TYPES: tuple[Any, ...] = (np.int32, np.float64, np.float64, BUNDLE)
+
+
 class Ranking:
     """A rule list in which the bundles that have been ranked are in their new order."""
 
-    def __init__(self, rule_list: RuleList, scoring: Scoring) -> None:
-        size = len(rule_list.rules)
+    def __init__(self, rule_list: RuleList, scoring: Scoring, ranks: Ranks | None = None) -> None:
         self.scoring = scoring
-        self.rule_list = RuleList(np.zeros(size, np.int32), np.zeros(size))
-        self.unfolded = np.zeros(size)
-        """The scores without stateless features, for where those must be run anew."""
-        self.bundles = np.zeros(size, BUNDLE)
+        self.ranks = ranks or Ranks(*(np.zeros(len(rule_list.rules), dtype) for dtype in RANK_TYPES))
+        self.rule_list = RuleList(self.ranks.rules, self.ranks.scores)
         self._source = rule_list.rules, rule_list.scores
         self._estimates = np.zeros(0)
         self._lock = threading.RLock()
 
     @staticmethod
-    def of(rule_list: RuleList, features: Hadamard, grammar: Grammar, on: str) -> Ranking:
-        """Return the ranking for some features. The last few are kept."""
+    def of(rule_list: RuleList, features: Hadamard, grammar: Grammar, on: str, stored: Ranks | None = None) -> Ranking:
+        """Return the ranking for some features, which may have been stored. The last few are kept."""
         with _cache_lock:
             kept = rule_list.cache.setdefault(Ranking, {})
-            ranking: Ranking = kept.pop((features, on), None) or Ranking(rule_list, Scoring(features, grammar, on))
+            ranking: Ranking = kept.pop((features, on), None) or Ranking(
+                rule_list, Scoring(features, grammar, on), stored
+            )
             kept[features, on] = ranking
             if len(kept) > _RANKINGS_KEPT:
                 del kept[next(iter(kept))]
@@ -55,12 +70,26 @@ class Ranking:
 
     def rank(self, edges: Array, matches: Array, bound: BoundScoring, machine: Machine) -> None:
         """Rank the bundles of these edges."""
-        target = self.rule_list.rules, self.rule_list.scores, self.unfolded, self.bundles
         with self._lock:
-            while (needed := _rank(machine, edges, matches, *self._source, *target, self._estimates)) > 0:
+            while (needed := _rank(machine, edges, matches, *self._source, *self.ranks, self._estimates)) > 0:
                 self._estimates = np.empty(2 * needed)
         if needed == NOT_FINITE:
             bound.fail()
+
+    def rank_all(self, trie: Trie, grammar: Grammar, on: str) -> Array:
+        """Rank all the bundles of a trie over `on`, and return their nodes."""
+        nodes = trie.nodes[trie.nodes["size"] > 0]
+        edges, yields = np.zeros(len(nodes), EDGE), grammar.interpretation(on).yields
+        for name in ("first_rule", "size", "rank"):
+            edges[name] = nodes[name]
+        # Match n reads n words, and the silent copies of rules read none.
+        words = yields.where(yields.values >= 0).lengths[trie.rule_list.rules[nodes["first_rule"]]]
+        edges["match"] = words * (nodes["root"] < 2 * len(grammar.states))
+        matches = np.zeros(words.max(initial=0) + 1, MATCH)
+        matches["words"] = np.arange(len(matches))
+        bound = self.scoring.bind(None, None)
+        self.rank(edges, matches, bound, bound.machine())
+        return nodes
 
 
 @inline
@@ -127,4 +156,10 @@ def _rank(
             rules[position], scores[position] = old_rules[first + offset], estimates[size + offset]
             unfolded[position] = old_scores[first + offset]
         bundles[first].ranked, bundles[first].leader = True, leader
+    # The search would wait for these one after another.
+    for edge in edges:
+        prefetch(scores, int64(edge.first_rule))
+        prefetch(machine.offsets, int64(rules[edge.first_rule]))
+    for edge in edges:
+        prefetch(machine.symbols, machine.offsets[max(0, rules[edge.first_rule])])
     return 0

@@ -6,7 +6,6 @@ import numpy as np
 
 from vanda_py.core.arrays import ranges
 from vanda_py.core.errors import VandaError
-from vanda_py.core.forest import EDGE, MATCH
 from vanda_py.core.grammar import Grammar
 from vanda_py.features.protocol import Features, hadamard
 from vanda_py.features.scoring import Scoring
@@ -34,14 +33,10 @@ def limit_table(
     if not grammar.interpretation(source).algebra.has_string_values:
         raise VandaError(f"a table limit needs strings as the input, and [{source}] is not over strings")
     trie = trie_of(grammar, source)
-    # The later half of the roots, if images drop children, belongs to copies of the same rules.
-    bundles = trie.nodes[(trie.nodes["size"] > 0) & (trie.nodes["root"] < 2 * len(grammar.states))]
-    edges = np.zeros(len(bundles), EDGE)
-    for name in ("first_rule", "size", "rank"):
-        edges[name] = bundles[name]
     product = hadamard() if features is None else hadamard(features)
     ranking = Ranking(trie.rule_list, Scoring(product, grammar, target or grammar.other_than(source)))
-    bound = ranking.scoring.bind(None, None)
-    ranking.rank(edges, np.zeros(1, MATCH), bound, bound.machine())
-    kept = ranking.rule_list.rules[ranges(edges["first_rule"], np.minimum(edges["size"], min(limit, len(grammar))))]
+    nodes = ranking.rank_all(trie, grammar, source)
+    # The later half of the roots, if images drop children, belongs to copies of the same rules.
+    nodes = nodes[nodes["root"] < 2 * len(grammar.states)]
+    kept = ranking.rule_list.rules[ranges(nodes["first_rule"], np.minimum(nodes["size"], min(limit, len(grammar))))]
     return grammar.select(np.sort(kept))
