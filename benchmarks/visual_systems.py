@@ -84,10 +84,10 @@ class _Unmasked(visual.Entities):
 
     def __init__(self, folder: Path, lines: Sequence[Line]) -> None:
         super().__init__(folder)
-        self._originals = {str(line.image): vp.tokenize(line.original) for line in lines}
+        self._originals = {(line.image, line.source): vp.tokenize(line.original) for line in lines}
 
     def boxes(self, image: Any, words: Sequence[str]) -> list[list[visual.Box]] | None:
-        return super().boxes(image, self._originals[str(image)] if MASK in words else words)
+        return super().boxes(image, self._originals[image, " ".join(words)] if MASK in words else words)
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,7 @@ def train_scorer(
             *references,
             dev_images=_images_for(dev_sources, dev_source, dev_images),
             recipe=replace(visual.PAPER if size == "paper" else visual.Recipe(), **given),
-            regions=visual.Regions(resnet or visual.DEFAULT_RESNET),
+            regions=visual.Regions(resnet) if resnet else None,
             jobs=jobs,
             checkpoints=checkpoints or scratch,
         )

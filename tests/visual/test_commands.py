@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 import vanda_py as vp
+from drawn_shapes import RECIPE
 from vanda_cli.main import main
 from vanda_py import visual
 
@@ -104,8 +105,6 @@ def test_words_stay_text_in_a_drawing(shapes):
 
 
 def test_a_model_for_raw_text_gets_a_scorer_for_raw_text(shapes):
-    from drawn_shapes import RECIPE
-
     sources, targets = ([scene[side].capitalize().replace(" .", ".") for scene in shapes.train] for side in (0, 1))
     recipe = vp.Recipe(order=2, classes=0, rounds=0, context_lexicon=False)
     model = vp.train(sources, targets, sources[:5], targets[:5], tokenize=("en", "de"), recipe=recipe)

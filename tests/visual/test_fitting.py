@@ -7,6 +7,7 @@ import torch
 from torch.nn import functional
 
 import vanda_py as vp
+from drawn_shapes import RECIPE
 from vanda_py import visual
 from vanda_py.visual import fitting
 from vanda_py.visual.losses import attention_loss, translation_loss
@@ -131,3 +132,32 @@ def test_pairs_may_lack_an_image_or_a_caption(shapes):
 def test_a_corpus_that_does_not_fit_is_refused(shapes, change, system, message):
     with pytest.raises(vp.VandaError, match=message):
         shapes.with_scorer(corpus=replace(shapes.corpus, **change), system=system)
+
+
+def test_overlong_lines_do_not_stop_training(shapes):
+    scene, noise = shapes.dev[0], "".join(map(chr, range(0x4E00, 0x4E00 + 1100)))
+    corpus = visual.Corpus([*shapes.corpus.sources, noise], [*shapes.corpus.targets, "ein"])
+    dev = [scene.source, "a " * 251], [scene.target, "ein"]
+    with pytest.warns(vp.VandaWarning, match="1 pairs with more than 1,000 pieces"):
+        model = visual.train_scorer(shapes.plain, corpus, *dev, recipe=replace(RECIPE, **QUICK), jobs=1)
+    assert model.decoder().decode(scene.source).features["NeuralModel"] < 0
+
+
+def test_a_scorer_of_ready_made_regions_refuses_photographs_without_their_network(shapes, tmp_path, monkeypatch):
+    corpus = replace(shapes.corpus, images=list(map(shapes.regions, shapes.corpus.images)), entities=None)
+    scene, recipe = shapes.dev[0], replace(RECIPE, epochs=1, rounds=0)
+    model = visual.train_scorer(
+        shapes.plain,
+        corpus,
+        [scene.source],
+        [scene.target],
+        dev_images=[shapes.regions(scene.image)],
+        recipe=recipe,
+        jobs=1,
+    )
+    model.save(tmp_path)
+    with pytest.raises(vp.FormatError, match="learned from ready-made regions"):
+        vp.load_model(tmp_path).decoder().decode(scene.source, scene.image)
+    monkeypatch.setenv("VANDA_RESNET", str(shapes.folder / "resnet"))
+    wanted = model.decoder().decode(scene.source, shapes.regions(scene.image)).score
+    assert vp.load_model(tmp_path).decoder().decode(scene.source, scene.image).score == pytest.approx(wanted)

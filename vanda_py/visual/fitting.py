@@ -16,8 +16,9 @@ import torch
 from torch import Tensor
 
 from vanda_py.core.arrays import Array
-from vanda_py.core.errors import VandaError, progress
+from vanda_py.core.errors import VandaError, progress, warn
 from vanda_py.core.parallel import map_in_order
+from vanda_py.core.vocabulary import tokenize
 from vanda_py.formats.text import PathLike
 from vanda_py.training.checkpoints import Checkpoints
 from vanda_py.training.score import score
@@ -31,7 +32,7 @@ from vanda_py.visual.pieces import BOUNDARY, PADDING, Pieces, Spelling
 from vanda_py.visual.recipe import NMT, SVA_SCA, Recipe
 from vanda_py.visual.regions import Regions, digest_of
 from vanda_py.visual.supervision import cross_supervision, visual_supervision
-from vanda_py.visual.translator import Translator
+from vanda_py.visual.translator import MOST_PIECES, Translator
 
 _SMOOTHING = 0.1
 _WARM_UP = 0.1  # The share of a stage's steps in which the learning rate rises.
@@ -51,6 +52,10 @@ class _Example(NamedTuple):
     image: Image | None = None
     visual: Array | None = None
     cross: Array | None = None
+
+    @property
+    def length(self) -> int:
+        return max(len(self.source.pieces), len(self.target.pieces))
 
 
 def stored_regions(images: Sequence[Image | None], regions: Regions, jobs: int | None) -> list[Image | None]:
@@ -89,7 +94,9 @@ def fit(
         return Translator(network, source_pieces, target_pieces, regions, system)
 
     text = untrained(shape, NMT)
-    examples = [_Example(source_pieces.spell(pair.source), target_pieces.spell(pair.target)) for pair in pairs]
+    pairs, examples = _spelled(pairs, source_pieces, target_pieces)
+    # What is too long for the network counts as an empty translation when epochs are compared.
+    readable = [line if text.spell(tokenize(line)) else "" for line in dev.sources]
     first = next((pair.image for pair in pairs if pair.image is not None), None)
     if first is not None:
         shape = replace(shape, image_layers=recipe.image_layers, channels=regions(first).shape[1])
@@ -105,7 +112,7 @@ def fit(
     translator.network.load_state_dict(text.network.state_dict(), strict=False)
 
     def bleu() -> float:
-        return score(translator.translate(dev.sources, dev.images), *dev.references, metrics=["bleu"])[0].score
+        return score(translator.translate(readable, dev.images), *dev.references, metrics=["bleu"])[0].score
 
     examples = [_supervised(example, pair, system) for example, pair in zip(examples, pairs, strict=True)]
     settings = asdict(replace(recipe, system=system, list_size=1, rounds=0))
@@ -114,6 +121,16 @@ def fit(
     folder = Checkpoints(checkpoints, settings, [*texts, annotations, contents, dev.sources, *dev.references]).folder
     _Stage(system, translator, examples, recipe, recipe.epochs, bleu).run(folder)
     return translator
+
+
+def _spelled(pairs: Sequence[Pair], source: Pieces, target: Pieces) -> tuple[list[Pair], list[_Example]]:
+    examples = [_Example(source.spell(pair.source), target.spell(pair.target)) for pair in pairs]
+    kept = [number for number, each in enumerate(examples) if each.length <= MOST_PIECES]
+    if not kept:
+        raise VandaError(f"every pair has more than {MOST_PIECES:,} pieces on a side")
+    if len(kept) < len(pairs):
+        warn(f"{len(pairs) - len(kept):,} pairs with more than {MOST_PIECES:,} pieces on a side are left out")
+    return [pairs[n] for n in kept], [examples[n] for n in kept]
 
 
 def _supervised(example: _Example, pair: Pair, system: str) -> _Example:
@@ -170,7 +187,7 @@ class _Stage:
     def _epoch(self) -> float:
         """Each epoch has its own seed, so a resumed run does what an uninterrupted one would."""
         random = np.random.default_rng([self.recipe.seed, self.finished, self.bleu is not None])
-        lengths = np.array([max(len(each.source.pieces), len(each.target.pieces)) for each in self.examples])
+        lengths = np.array([each.length for each in self.examples])
         with_image = [each.image is not None for each in self.examples]
         groups = batches((lengths + 2 * random.random(len(lengths))).tolist(), with_image, self.recipe.batch)
         total = torch.zeros((), device=self.network.device)

@@ -30,11 +30,11 @@ class Regions:
     """Gives an image's regions as half-precision floats: [cell, channel], with the cells row by row.
 
     `resnet` is a name on the Hugging Face hub or a folder; it is loaded only when an image is not
-    in the cache. Threads may share one `Regions`.
+    in the cache. With None, only ready-made arrays are accepted. Threads may share one `Regions`.
     """
 
-    def __init__(self, resnet: PathLike = DEFAULT_RESNET, cache: PathLike | None = None) -> None:
-        self.resnet = str(Path(resnet).resolve() if Path(resnet).is_dir() else resnet)
+    def __init__(self, resnet: PathLike | None = DEFAULT_RESNET, cache: PathLike | None = None) -> None:
+        self.resnet = "" if not resnet else str(Path(resnet).resolve() if Path(resnet).is_dir() else resnet)
         user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
         self.cache = Path(cache or os.environ.get("VANDA_REGIONS") or Path(user_cache, "vanda-py", "regions"))
         self._loading, self._model = threading.Lock(), None
@@ -48,8 +48,10 @@ class Regions:
 
     def file(self, image: PathLike) -> Path:
         """Return the `.npy` file with an image's regions, after computing them if need be."""
-        if Path(image).suffix.lower() == ".npy":
+        if is_ready_made(image):
             return Path(image)
+        if not self.resnet:
+            raise FormatError("the scorer learned from ready-made regions, and needs a .npy file like them", image)
         stored = self._folder / f"{digest_of(image)}.npy"
         if not stored.exists():
             regions, temporary = self._compute(image), temporary_sibling(stored)
@@ -81,6 +83,11 @@ class Regions:
         with torch.inference_mode():
             grid = model(pixels.to(best_device())).last_hidden_state.cpu().numpy()
         return _as_grid(grid[0].transpose(1, 2, 0), f"the output of {self.resnet}")
+
+
+def is_ready_made(image: Image) -> bool:
+    """Say whether an image is given by its regions, and not by its pixels."""
+    return isinstance(image, np.ndarray) or Path(image).suffix.lower() == ".npy"
 
 
 def digest_of(image: Image) -> str:

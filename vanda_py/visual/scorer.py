@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -142,7 +143,7 @@ def _by_word(words: Sequence[str], attention: Array) -> list[dict[str, Any]]:
 
 
 def load_scorer(directory: PathLike) -> VisualScorer:
-    """Read what `VisualScorer.save` wrote."""
+    """Read what `VisualScorer.save` wrote. The variable VANDA_RESNET says where its ResNet is, if that has moved."""
     folder = Path(directory)
     try:
         manifest = json.loads(read_text(folder / _MANIFEST))
@@ -159,7 +160,8 @@ def load_scorer(directory: PathLike) -> VisualScorer:
                 module.load_state_dict(safetensors.torch.load((folder / name).read_bytes()))
                 module.to(best_device()).eval()
         source, target = (Pieces(Tokenizer.from_str(json.dumps(each))) for each in manifest["pieces"])
-        translator = Translator(network, source, target, Regions(manifest["resnet"]), manifest["system"])
+        regions = Regions(os.environ.get("VANDA_RESNET") or manifest["resnet"])
+        translator = Translator(network, source, target, regions, manifest["system"])
         return VisualScorer(translator, support, manifest["list_size"])
     except (OSError, ValueError, LookupError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
         raise FormatError(f"the scorer's files are missing or damaged ({error!r:.200})", folder) from None

@@ -16,7 +16,7 @@ from vanda_py.visual.fitting import Development, fit, stored_regions
 from vanda_py.visual.hardware import threads
 from vanda_py.visual.images import Image
 from vanda_py.visual.recipe import NMT, Recipe
-from vanda_py.visual.regions import Regions
+from vanda_py.visual.regions import DEFAULT_RESNET, Regions, is_ready_made
 from vanda_py.visual.scorer import AGREEMENT, NEURAL_MODEL, VisualScorer
 from vanda_py.visual.support import ImageSupport, train_support
 
@@ -52,7 +52,10 @@ def train_scorer(
     from_raw, to_raw = model.text.source_tokenizer, model.text.target_tokenizer
     if corpus.alignments is not None and (from_raw or to_raw):
         raise VandaError("ready-made alignments count tokens, so they need a model for tokenised text")
-    recipe, regions = recipe or Recipe(), regions or Regions()
+    recipe = recipe or Recipe()
+    # Regions from our ResNet would mean nothing to a network that has seen only another's.
+    has_pixels = any(image is not None and not is_ready_made(image) for image in corpus.images or ())
+    regions = regions or Regions(DEFAULT_RESNET if has_pixels else None)
     system = corpus.system(recipe.system)
     dev_images = checked_images(None if system == NMT else dev_images, dev_sources)
     if system != NMT and all(image is None for image in dev_images):
