@@ -11,7 +11,6 @@ import signal
 import socket
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -76,28 +75,33 @@ def with_absolute_paths(options: dict[str, Any]) -> dict[str, Any]:
 def _ending_on_interrupt() -> Iterator[None]:
     """Python raises KeyboardInterrupt only between calls, and one call to a kernel or the compiler can be long.
 
-    So a thread hears of the signal too, and ends the process if it has not ended by itself.
+    So a thread hears of the signal too, and ends the process once the command has unwound or has had its time.
     """
     reader, writer = socket.socketpair()
     writer.setblocking(False)
+    unwound = threading.Event()
 
     def watch() -> None:
         with reader:
             while (received := reader.recv(1)) and received[0] != signal.SIGINT:
                 pass
         if received:
-            time.sleep(_GRACE_SECONDS)
+            unwound.wait(_GRACE_SECONDS)
             print("\nAborted!", file=sys.stderr, flush=True)
-            atexit._run_exitfuncs()  # These remove the temporary folders.
+            atexit._run_exitfuncs()  # These remove the temporary folders that are left.
             os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
     previous = signal.set_wakeup_fd(writer.fileno())
     try:
         yield
     finally:
         signal.set_wakeup_fd(previous)
-        writer.close()
+        with writer:
+            writer.shutdown(socket.SHUT_WR)  # Closing alone would not wake the thread while a fork has a copy.
+        unwound.set()
+        watcher.join()
 
 
 interruptible = _ending_on_interrupt()

@@ -1,4 +1,6 @@
 import itertools
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -34,3 +36,20 @@ def test_an_error_comes_in_its_turn(jobs, in_input):
     assert [next(results), next(results)] == [6, 3]
     with pytest.raises(ZeroDivisionError):
         next(results)
+
+
+def test_python_does_not_shut_down_under_a_running_call():
+    script = """
+import threading, time, vanda_py as vp
+started = threading.Event()
+
+def work(number):
+    if number:
+        started.set()
+        time.sleep(0.3)
+        print("finished", flush=True)
+    started.wait()
+
+next(vp.map_in_order(work, range(2), 2))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "finished\n"

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
 import itertools
 import os
 import threading
+import time
 import uuid
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -20,7 +23,9 @@ Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[[Any], Any])
 
 _VALUE, _ERROR, _END = range(3)
+_EXIT_SECONDS = 10
 _making = threading.RLock()
+_calling: weakref.WeakKeyDictionary[threading.Thread, threading.Lock] = weakref.WeakKeyDictionary()
 
 
 class Workers(ABC):
@@ -119,7 +124,7 @@ def map_in_order(
     finished: SimpleQueue[tuple[int, int, Any]] = SimpleQueue()
     stopped = threading.Event()
 
-    def work() -> None:
+    def work(calling: threading.Lock) -> None:
         nonlocal taken
         while tickets.get() and not stopped.is_set():
             try:
@@ -130,14 +135,17 @@ def map_in_order(
                         stopped.set()
                         finished.put((number, _END, None))
                         return
-                finished.put((number, _VALUE, function(item)))
+                with calling:
+                    finished.put((number, _VALUE, function(item)))
             except BaseException as error:  # The consumer raises it in its turn.
                 finished.put((number, _ERROR, error))
 
     for _ in range(ahead * jobs + 1):
         tickets.put(True)
     for _ in range(jobs):
-        threading.Thread(target=work, daemon=True).start()
+        thread = threading.Thread(target=work, args=[calling := threading.Lock()], daemon=True)
+        _calling[thread] = calling
+        thread.start()
     try:
         early: dict[int, tuple[int, Any]] = {}
         for turn in itertools.count():
@@ -155,3 +163,13 @@ def map_in_order(
         stopped.set()
         for _ in range(jobs):
             tickets.put(False)
+
+
+@atexit.register
+def _finish_calls() -> None:
+    """A thread that is inside a kernel when Python shuts down can crash it. One that waits for input does no harm."""
+    if threading.current_thread() is not threading.main_thread():
+        return  # Python is not shutting down: someone is about to end the process outright.
+    deadline = time.monotonic() + _EXIT_SECONDS
+    for calling in list(_calling.values()):
+        calling.acquire(timeout=max(0, deadline - time.monotonic()))

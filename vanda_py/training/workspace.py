@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ctypes
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator
 
 from vanda_py.core.errors import LimitError
@@ -25,10 +27,13 @@ class Workspace(Folder):
             return math.inf
         import psutil
 
+        # glibc holds on to what threads have freed, which would count as used.
+        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+            trim(0)
         usage = psutil.Process().memory_info()
         used = usage.rss - getattr(usage, "shared", 0)
         if used + size > self._memory:
-            advice = f"raise it (--memory) to {math.ceil((used + size) * 1.05 / 2**30 * 10) / 10}G or more"
+            advice = f"raise it (--memory) to {math.ceil((used + size) * 1.1 / 2**30 * 10) / 10}G or more"
             raise LimitError(f"{purpose} does not fit the memory budget; {advice}{remedy and ', or ' + remedy}")
         return self._memory - used
 
