@@ -209,9 +209,8 @@ def _read_manifest(directory: Path) -> dict[str, Any]:
         ) from None
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise FormatError("this does not describe a model of vanda-py", path)
-    if manifest.get("version") == 1:
-        manifest |= _ADDED_IN_VERSION_2
-    elif manifest.get("version") != VERSION:
+    manifest = _ADDED_IN_VERSION_2 | manifest
+    if manifest.get("version") not in (1, VERSION):
         reason = f"the model has format version {manifest.get('version')}, and this release reads up to {VERSION}"
         raise FormatError(reason + "; upgrade vanda-py", path)
     for name, is_valid in _FIELDS.items():
