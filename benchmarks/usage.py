@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -16,6 +20,7 @@ from typing import Any
 import click
 
 import vanda_py as vp
+from feature_cases import cases, large_files, small_files
 from harness import VANDA, report, run_lines
 from systems import DATA, Cdec, System
 
@@ -34,46 +39,44 @@ for line in sys.stdin:
 """
 
 
-class LastWord(vp.Feature):
-    """A small stateful feature in plain Python."""
-
-    def step(self, site: vp.Site, image: list[str | int], children: list[Any]) -> tuple[Any, float]:
-        last = image[-1] if image else None
-        return children[last] if isinstance(last, int) else last, 0.0
-
-
 def seconds(action: Callable[[], object]) -> float:
     started = time.perf_counter()
     action()
     return time.perf_counter() - started
 
 
-def api_rows(system: System, repeats: int) -> list[dict[str, Any]]:
-    model = vp.load_model(system.compiled)
-    decoder, sample = model.decoder(), system.sources[:100]
-    interpreted = vp.Decoder(model.grammar, model.features() + LastWord(), max_span=model.max_span)
-    long_lines = [" ".join(system.sources[start : start + 150]) for start in (0, 150)]
-    cases: dict[str, tuple[Callable[[str], object], Sequence[str]]] = {
-        "API: best translation": (decoder.translate, system.sources),
-        "API: best, lines of about 1,800 words": (decoder.translate, long_lines),
-        "API: 100 best with features": (lambda line: [d.features for d in decoder.k_best(line, 100)], sample),
-        "API: 100 unique best": (lambda line: [d.value() for d in decoder.k_best(line, 100, unique=True)], sample),
-        "API: with a Python feature": (interpreted.translate, sample[:20]),
-    }
-    rows = []
-    for name, (action, lines) in cases.items():
-        taken = statistics.median(seconds(lambda: list(map(action, lines))) for _ in range(repeats))  # noqa: B023
-        rows.append({"case": name, "ms a line": round(1000 * taken / len(lines), 2)})
-    return rows
+def feature_rows(system: System, data: Path, only: str) -> list[dict[str, Any]]:
+    """Time each feature once on each size. The small run comes first, and is repeated so that compiling is left out."""
+    rows: dict[str, dict[str, Any]] = {}
+    for size, files_of in (("small", small_files), ("large", partial(large_files, system, data))):
+        with tempfile.TemporaryDirectory(dir=system.work) as folder, contextlib.chdir(folder):
+            files_of()
+            for name, command, input, prepare in (case for case in cases() if re.search(only, case.name)):
+                row, text = rows.setdefault(name, {"feature": name}), Path(input).read_bytes() if input else b""
+                run = partial(subprocess.run, [VANDA, *command.split()], input=text, check=True, capture_output=True)
+                for way, action in {"API": prepare(), **({"command": run} if command else {})}.items():
+                    taken = [seconds(action) for _ in range(2 if size == "small" else 1)]
+                    row[f"{size}, {way} s"] = float(f"{taken[-1]:.2g}")
+                click.echo(row, err=True)
+    return list(rows.values())
 
 
 @click.command(help=__doc__)
 @click.option("--data", type=click.Path(exists=True, path_type=Path), default=DATA, show_default=True)
 @click.option("--work", type=Path, default="benchmarks/results", show_default=True)
 @click.option("--cdec", type=click.Path(exists=True, path_type=Path), help="To compare loading from text.")
-@click.option("--repeats", default=7, show_default=True, help="The median counts.")
-def main(data: Path, work: Path, cdec: Path | None, repeats: int) -> None:
-    system, examples = System.prepare(data, work), Path(str(files("vanda_grammars")))
+@click.option("--repeats", default=5, show_default=True, help="The median counts.")
+@click.option("--only", default="", metavar="PATTERN", help="Time just the features with such a name.")
+def main(data: Path, work: Path, cdec: Path | None, repeats: int, only: str) -> None:
+    system = System.prepare(data, work)
+    if not only:
+        report("Start-up and threads", start_up_rows(system, cdec, repeats), work / "usage.json")
+    warnings.simplefilter("ignore", vp.VandaWarning)
+    report("Every feature, on one thread", feature_rows(system, data.resolve(), only), work / "features.json")
+
+
+def start_up_rows(system: System, cdec: Path | None, repeats: int) -> list[dict[str, Any]]:
+    examples = Path(str(files("vanda_grammars")))
     compiled, sources = [VANDA, "decode", system.compiled], system.sources
     streams: dict[str, tuple[Sequence[object], Sequence[str]]] = {
         "compiled model, one thread": ([*compiled, "--jobs=1"], sources),
@@ -111,7 +114,7 @@ def main(data: Path, work: Path, cdec: Path | None, repeats: int) -> None:
         if command != "--help":
             taken = whole_run(*command.split(), first=True)
             rows.append({"case": "  the same, compiling kernels", "first answer s": round(taken, 2)})
-    report("vanda-py on the reference system and the examples", rows + api_rows(system, repeats), work / "usage.json")
+    return rows
 
 
 if __name__ == "__main__":

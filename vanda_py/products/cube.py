@@ -21,9 +21,11 @@ from vanda_py.features.scoring import NOT_FINITE, Machine, place, step_feature
 
 UNLIMITED = (1 << 31) - 1
 
-# Chosen on Multi30k's validation set. Neither depends on the scale of the scores.
+# Chosen on Multi30k's validation set. None depends on the scale of the scores.
 _LOSS_WEIGHT = 1.25  # How much a node's expected loss narrows its beam.
-_HANDICAP = 0.5  # The part of its lag that a worse derivation of a known item passes on to its successors.
+# Three pops in four only derive a known item again. The successors of such a pop are put back by
+_HANDICAP = 0.2  # this part of the beam,
+_LAG_HANDICAP = 0.5  # or, without a beam, by this part of its lag behind the item.
 
 NODE = record(last=np.int32, parked=np.int32, pops=np.int32, is_open=np.bool_, best=np.float64)
 
@@ -237,7 +239,9 @@ def prune(
             slot = _find_item(space, mask, first_item, int64(edge.head), index)
             handicap = 0.0
             if table[slot] >= first_item:
-                handicap = _HANDICAP * max(0.0, items[table[slot]].score - candidate.score)
+                lag = items[table[slot]].score - candidate.score
+                if lag >= 0:
+                    handicap = _HANDICAP * budget.beam if budget.beam < np.inf else _LAG_HANDICAP * lag
                 items[table[slot]].score = max(items[table[slot]].score, candidate.score)
             else:
                 table[slot] = items[head.last].next = item_count
