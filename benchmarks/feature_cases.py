@@ -218,16 +218,16 @@ def cases() -> Iterator[Case]:
     yield call(
         "extract",
         f"extract {text} --alignments links {out}",
-        lambda links: vp.extract(*corpus, links, jobs=1),
+        lambda links: vp.extract(corpus[0], corpus[1], links, jobs=1),
         lambda: vp.read_links("links", *corpus),
     )
     from_trees = "extract --trees --source bank.strings --target bank.trees --alignments bank.links -o out.irtg --force"
-    anywhere = [["word"] * 256] * len(treebank[0])
+    leaves = [" ".join(vp.TreeAlgebra().words_of(vp.parse_tree(tree))) for tree in treebank[1]]
     yield call(
         "extract from trees",
         from_trees,
-        lambda links: vp.extract_ghkm(*treebank, links),
-        lambda: vp.read_links("bank.links", treebank[0], anywhere),
+        lambda links: vp.extract_ghkm(treebank[0], treebank[1], links),
+        lambda: vp.read_links("bank.links", treebank[0], leaves),
     )
     yield call("lm", f"lm train.en --jobs 1 {out}", lambda: vp.estimate_lm(corpus[1], 4, jobs=1))
     development = vp.read_parallel("dev.de", "dev.en")

@@ -54,7 +54,7 @@ def feature_rows(system: System, data: Path, only: str) -> list[dict[str, Any]]:
             for name, command, input, prepare in (case for case in cases() if re.search(only, case.name)):
                 row, text = rows.setdefault(name, {"feature": name}), Path(input).read_bytes() if input else b""
                 run = partial(subprocess.run, [VANDA, *command.split()], input=text, check=True, capture_output=True)
-                for way, action in {"API": prepare(), **({"command": run} if command else {})}.items():
+                for way, action in zip(("API", "command"), (prepare(), run)[: 1 + bool(command)], strict=False):
                     taken = [seconds(action) for _ in range(2 if size == "small" else 1)]
                     row[f"{size}, {way} s"] = float(f"{taken[-1]:.2g}")
                 click.echo(row, err=True)

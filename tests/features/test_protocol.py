@@ -142,3 +142,22 @@ def test_weights_distribute_over_a_product():
     first, second = vp.WordCount(), vp.SourceWordCount()
     assert 2 * vp.hadamard(first, 3 * second) == first * 2 + 6 * second
     assert (np.float64(2) * first).terms == ((2.0, first),)
+
+
+def test_a_local_feature_scores_the_same_in_fewer_steps(root):
+    class Width(vp.Feature):
+        steps = 0
+
+        def step(self, site, image, children):
+            self.steps += 1
+            return None, 0.1 * (site.stop - site.start) * len(image)
+
+    files = root / "grammars"
+    model = vp.load_model(files / "pets.scfg", weights=files / "pets.weights", lm=files / "pets.arpa")
+    features, lists = [Width(), Width()], []
+    features[1].local = True
+    for feature in features:
+        decoder = vp.Decoder(model.grammar, model.features() + feature, pop_limit=None)
+        lists.append(sorted((str(d.tree), round(d.score, 9)) for d in decoder.k_best("hat den hund gesehen", 10**4)))
+    assert lists[0] == lists[1]
+    assert features[1].steps < features[0].steps

@@ -133,7 +133,7 @@ class ContextLexicon(CompiledFeature):
     It reads a grammar from its first interpretation to its second. Make one with `train_context_lexicon`.
     """
 
-    swing = 0.0
+    local, swing = True, 0.0
 
     def __init__(self, sources: Vocabulary[str], targets: Vocabulary[str], model: LexiconTables) -> None:
         self.sources, self.targets, self.model = sources, targets, model

@@ -60,6 +60,9 @@ class BaseFeature(_Weighable):
     stateless = False
     """Whether the value depends only on the rule and its image. It is then computed once a rule."""
 
+    local = False
+    """Whether the value depends on the site and image but on no state. It is then computed once an application."""
+
     binarizable = False
     """Whether the total stays the same when rules are cut into pieces, which lets `Decoder` binarize."""
 

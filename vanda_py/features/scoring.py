@@ -21,7 +21,7 @@ from vanda_py.features.protocol import BaseFeature, CompiledFeature, Feature, Ha
 NOT_FINITE = -2
 """What a kernel returns in place of a count when a feature failed."""
 
-_SLOT = record(function=np.int64, tables=np.int64, weight=np.float64, guesses=np.bool_)
+_SLOT = record(function=np.int64, tables=np.int64, weight=np.float64, guesses=np.bool_, local=np.bool_)
 
 
 class Machine(NamedTuple):
@@ -75,10 +75,10 @@ class Scoring:
         if not hasattr(self._local, "slots"):
             slots, self._local.entries = np.zeros(len(self.terms), _SLOT), []
             for index, (weight, feature) in enumerate(self.terms):
-                slots[index] = 0, 0, weight, False
+                slots[index] = 0, 0, weight, False, index < self.stateful and (feature.local or feature.stateless)
                 if _is_fixed(feature):
                     self._local.entries.append(entry := CompiledEntry(feature))
-                    slots[index] = entry.function, entry.tables, weight, feature.guesses
+                    slots[index] = entry.function, entry.tables, weight, feature.guesses, slots["local"][index]
             self._local.slots = slots
         return self._local.slots  # type: ignore[no-any-return]
 

@@ -53,7 +53,10 @@ class Archive:
         # Copy-on-write pages are shared like read-only ones, and need no second set of kernels.
         self._bytes = np.asarray(np.memmap(path, np.uint8, "c"))
         length = int.from_bytes(self._bytes[-8:].tobytes(), "little")
-        self.tree = json.loads(self._bytes[-8 - length : -8].tobytes())
+        try:
+            self.tree = json.loads(self._bytes[-8 - length : -8].tobytes())
+        except (ValueError, RecursionError):
+            raise FormatError("the file does not end in a list of its arrays", path) from None
 
     def array(self, reference: tuple[int, int], dtype: DTypeLike = np.int32) -> Array:
         """Return the array to which a part of the tree refers."""

@@ -227,6 +227,13 @@ def read_model_directory(directory: PathLike) -> Contents:
         archive = Archive(path, manifest["archive_bytes"], path.stem.removeprefix("arrays-"))
     except OSError as error:
         raise FormatError(f"cannot be read: {error.strerror or error}", path) from None
+    try:
+        return _read_contents(archive, manifest, Path(directory))
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
+        raise FormatError("the file does not hold the arrays of a model", path) from None
+
+
+def _read_contents(archive: Archive, manifest: dict[str, Any], directory: Path) -> Contents:
     grammar, index = _read_grammar(archive, archive.tree["grammar"]), archive.tree["index"]
     for side in ("source", "target"):
         if manifest[side] not in grammar.interpretations:

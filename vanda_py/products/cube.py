@@ -46,6 +46,7 @@ _CANDIDATE = record(
     axis=np.int32,  # The last coordinate that was advanced: 0 for the rule, i + 1 for child i.
     next=np.int32,  # Chains candidates that are parked, or not yet scored.
     handicap=np.float64,  # Lowers its place in the queue, but not its score.
+    local_score=np.float64,  # That of the features that no child can change.
     own_score=np.float64,
     score=np.float64,  # With the children's.
 )
@@ -206,17 +207,24 @@ def prune(
                     edge.score - old_scores[edge.first_rule] + (scores[position] if is_folded else unfolded[position])
                 )
                 place(machine, int64(rules[position]), int64(edge.rank), match, outlooks[edge.head].at_start)
+                local_score = candidate.local_score if candidate.axis else 0.0
                 for feature in range(machine.stateful if is_folded else len(machine.slots)):
+                    term = machine.slots[feature]
+                    if term.local and candidate.axis > 0:
+                        candidate_states[index, feature] = 0
+                        continue
                     for child in range(edge.rank):
                         item = items[cursors[index, child]].next
                         machine.children[child] = item_states[item, feature] if feature < machine.stateful else 0
                     value = step_feature(machine, feature, int64(match.arc), hidden[edge.head])
-                    score += machine.slots[feature].weight * value
+                    local_score += term.weight * value if term.local else 0.0
+                    score += 0.0 if term.local else term.weight * value
                     if feature < machine.stateful:
-                        candidate_states[index, feature] = machine.call[0].state
+                        candidate_states[index, feature] = 0 if term.local else machine.call[0].state
+                score += local_score
                 if not np.isfinite(score + below):
                     return NOT_FINITE, 0
-                candidate.own_score, candidate.score = score, score + below
+                candidate.local_score, candidate.own_score, candidate.score = local_score, score, score + below
                 enqueue(queue, leaves, index, candidate.score - candidate.handicap)
 
             index = dequeue(queue, leaves)
@@ -277,6 +285,7 @@ def prune(
                     successor = candidates[used]
                     successor.edge, successor.offset = candidate.edge, candidate.offset + (axis == 0)
                     successor.axis, successor.next, successor.handicap = axis, unscored, handicap
+                    successor.local_score = candidate.local_score
                     for child in range(edge.rank):
                         cursor = cursors[index, child]
                         cursors[used, child] = items[cursor].next if child == axis - 1 else cursor
