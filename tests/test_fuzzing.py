@@ -107,7 +107,8 @@ READERS = {
         lambda path: vp.read_weights(path, "joshua"),
     ),
     "moses.ini": (
-        "tm = thrax -owner a -maxspan 9\ntm = thrax glue -1 g\n# weights-file = x\nlm_0 1\n",
+        "[max-chart-span]\n7\n[feature]\nKENLM name=A\n[weight]\nA= 1 2\n"
+        "TranslationModel0= 1 2\nTranslationModel1= 1\n",
         lambda path: use_model(path.with_name("moses"), weights=path, lm=EXAMPLES / "pets.arpa", dialect="moses"),
     ),
     "lattice": (

@@ -71,3 +71,10 @@ def test_any_label_survives_a_term():
     assert vp.format_penn(vp.Term("X", [vp.Term("(")])) == "(X -LRB-)"
     with pytest.raises(vp.VandaError, match="cannot hold"):
         vp.format_penn(tree)
+
+
+def test_holes_that_double_a_value_meet_a_limit(monkeypatch):
+    monkeypatch.setattr("vanda_py.core.limits.VALUE_SYMBOLS", 1000)
+    text = "interpretation s: string interpretation t: tag-tree S! -> r(S) [s] *(a, ?1) [t] @(f(*, *), ?1)"
+    with pytest.raises(vp.LimitError, match="value has more"):
+        vp.Decoder(vp.parse_irtg(text + " S -> a [s] a [t] a")).translate("a " * 60)

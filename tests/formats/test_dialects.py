@@ -30,7 +30,7 @@ Joining= -1
 TranslationModel0_rare= 0
 WordPenalty0= 0.5
 PhrasePenalty0= 0.1
-LM0= 0.5 -1
+LM0= 0.5 -1  # tuned
 """
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +12,11 @@ import numpy as np
 from vanda_py.algebras.siblings import Siblings, place_nodes, tree_facts
 from vanda_py.algebras.spans import CONCATENATE, EMPTY, spell, string_facts
 from vanda_py.algebras.trees import TreeWithAritiesAlgebra
+from vanda_py.core import limits
 from vanda_py.core.algebra import Algebra
 from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.decomposition import Clause, Decomposition, Operation, Scheme, goal_relation
-from vanda_py.core.errors import GrammarError
+from vanda_py.core.errors import GrammarError, LimitError
 from vanda_py.core.terms import Image, Term, preorder, rewrite
 from vanda_py.core.vocabulary import Vocabulary, tokenize
 
@@ -150,13 +152,20 @@ class TagTreeAlgebra(TreeWithAritiesAlgebra):
     def evaluate(self, label: str, arguments: Sequence[Term]) -> Term:
         if (label, len(arguments)) != (_FILL, 2):
             return super().evaluate(label, arguments)
-        context, filler = arguments
+        (context, filler), holes = arguments, 0
 
         def fill(node: Image, children: list[Term]) -> Term:
+            nonlocal holes
             assert isinstance(node, Term)
-            return filler if node.label == _HOLE.label and not children else Term(node.label, children)
+            is_hole = node.label == _HOLE.label and not children
+            holes += is_hole
+            return filler if is_hole else Term(node.label, children)
 
-        return rewrite(context, fill)
+        filled = rewrite(context, fill)
+        # Several holes copy the filler, which can double a value at each step.
+        if holes > 1 and next(islice(preorder(filled), limits.VALUE_SYMBOLS, None), None):
+            raise LimitError(f"the value has more than {limits.VALUE_SYMBOLS:,} words and nodes")
+        return filled
 
     def joining(self) -> None:  # type: ignore[override]
         return None

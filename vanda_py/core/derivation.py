@@ -8,8 +8,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from vanda_py.core import limits
 from vanda_py.core.arrays import NONE, Array, Ragged, offsets_of
 from vanda_py.core.display import Displayed
+from vanda_py.core.errors import LimitError
 from vanda_py.core.forest import STEP, Forest
 from vanda_py.core.grammar import Rule
 from vanda_py.core.readout import Origin
@@ -86,8 +88,23 @@ class Derivation(Displayed):
         The default is the first interpretation other than the input's.
         """
         grammar = self.origin.grammar.original
-        evaluate = grammar.interpretation(on or grammar.other_than(self.origin.source)).evaluate
+        on = on or grammar.other_than(self.origin.source)
+        self._refuse_huge_value(on)
+        evaluate = grammar.interpretation(on).evaluate
         return self._fold(lambda node, children: evaluate(node.rule, children, node.word))
+
+    def _refuse_huge_value(self, on: str) -> None:
+        grammar = self.origin.grammar.original
+        if len(grammar.nonlinear(on)[1]):
+            images = grammar.interpretation(on).images
+
+            def size(node: _Node, children: list[int]) -> int:
+                own = sum(children[~symbol] if symbol < 0 else 1 for symbol in images.row(node.rule))
+                if own > limits.VALUE_SYMBOLS:
+                    raise LimitError(f"the value has more than {limits.VALUE_SYMBOLS:,} words and nodes")
+                return own
+
+            self._fold(size)
 
     @property
     def tree(self) -> Term:

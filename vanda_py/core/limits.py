@@ -27,6 +27,9 @@ FOREST_EDGES = 1 << 24
 DERIVATION_RULES = 1 << 22
 """Rule applications in one derivation."""
 
+VALUE_SYMBOLS = 1 << 22
+"""Words and nodes in one value. Rules that copy a child can double it at each step."""
+
 K_BEST_CANDIDATES = 1 << 25
 """Partial derivations that one k-best search may consider."""
 

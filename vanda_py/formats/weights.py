@@ -134,9 +134,9 @@ def _read_moses(lines: Iterator[_Line]) -> Configuration:
     usual_names: dict[str, str] = {}
     counts: Counter[str] = Counter()
     for line in lines:
-        first, *rest = tokenize(line.text)
-        if re.fullmatch(r"\[.+\]", line.text):
-            section = line.text
+        first, *rest = tokenize(re.split(r"[ \t]#", line.text)[0])
+        if re.fullmatch(r"\[.+\]", first):
+            section = first
         elif section == "[max-chart-span]":
             result.max_span = result.max_span or line.span(first)
         elif section == "[feature]":

@@ -1,0 +1,68 @@
+"""Imports point one way, commands use only the public API, and every public name is explained."""
+
+import ast
+import inspect
+from pathlib import Path
+
+import pytest
+
+import vanda_py as vp
+
+ROOT = Path(__file__).resolve().parent.parent
+LAYERS = [
+    "core",
+    "algebras",
+    "search",
+    "features",
+    "products",
+    "text",
+    "formats",
+    "decoder",
+    "model",
+    "training",
+    "drawing",
+    "visual",
+]
+# A model directory may hold a scorer, which is imported only then.
+EXCEPTIONS = {("model/loading.py", "vanda_py.visual")}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        names = (
+            [node.module]
+            if isinstance(node, ast.ImportFrom)
+            else [a.name for a in node.names]
+            if isinstance(node, ast.Import)
+            else []
+        )
+        yield from (name for name in names if name.startswith(("vanda_py", "vanda_cli")))
+
+
+def test_imports_point_down():
+    for path in (ROOT / "vanda_py").rglob("*.py"):
+        own = path.relative_to(ROOT / "vanda_py")
+        for name in imports(path) if own != Path("__init__.py") else ():
+            if (own.as_posix(), name) not in EXCEPTIONS:
+                assert name.startswith("vanda_py."), (own, name)
+                assert LAYERS.index(name.split(".")[1]) <= LAYERS.index(Path(own.parts[0]).stem), (own, name)
+
+
+def test_commands_use_only_the_public_api():
+    for path in (ROOT / "cli").rglob("*.py"):
+        used = {name for name in imports(path) if name.startswith("vanda_py")}
+        assert used <= {"vanda_py", "vanda_py.drawing", "vanda_py.visual"}, path
+
+
+@pytest.mark.parametrize("package", ["", "drawing", "visual"])
+def test_public_names_have_docstrings(package):
+    module = pytest.importorskip(f"vanda_py.{package}") if package else vp
+    values = {name: getattr(module, name) for name in module.__all__}
+    for owner in filter(inspect.isclass, list(values.values())):
+        members = ((name, getattr(owner, name)) for name in vars(owner) if not name.startswith("_"))
+        values |= {
+            f"{owner.__name__}.{name}": member
+            for name, member in members
+            if inspect.isfunction(member) or isinstance(member, property)
+        }
+    assert [name for name, value in values.items() if not inspect.getdoc(value)] == []
