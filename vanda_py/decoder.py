@@ -54,6 +54,8 @@ class Decoder:
         self.target = target or grammar.other_than(self.source)
         self.pop_limit, self.beam, self.max_span = pop_limit, beam, max_span
         self.text, self.rescorers, self.list_size = text, tuple(rescorers), list_size
+        # A tree matches a rule in few ways, however many children that has.
+        binarized &= grammar.interpretation(self.source).algebra.reads_sentences
         can_binarize = binarized and all(feature.binarizable for _, feature in self.features.terms)
         self.grammar = binarize(grammar) if can_binarize else grammar
         prepare_input(self.grammar, self.source)

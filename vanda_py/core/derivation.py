@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from vanda_py.core import limits
-from vanda_py.core.arrays import NONE, Array, Ragged, offsets_of
+from vanda_py.core.arrays import NONE, Array, Ragged
 from vanda_py.core.display import Displayed
 from vanda_py.core.errors import LimitError
 from vanda_py.core.forest import STEP, Forest
@@ -41,6 +42,19 @@ class Application(NamedTuple):
     """What the rule's wildcard read, if it has one."""
 
 
+class _Batch:
+    """The steps of some derivations of one forest."""
+
+    def __init__(self, steps: list[Array]) -> None:
+        self._steps = steps
+        self._strings: dict[str, list[str]] = {}
+
+    def strings(self, origin: Origin, on: str) -> list[str]:
+        if on not in self._strings:
+            self._strings[on] = origin.strings(_packed(self._steps), on)
+        return self._strings[on]
+
+
 class Derivation(Displayed):
     """A tree of rules with its score. It is reported in the user's own rules, even after `binarize`."""
 
@@ -48,6 +62,15 @@ class Derivation(Displayed):
         self.score = score
         """The dot product of `features` with their weights."""
         self.origin, self.steps = Origin.of(forest), steps
+        self._batch, self._row = _Batch([steps]), 0
+
+    @staticmethod
+    def of_one_search(forest: Forest, found: Sequence[tuple[Array, float]]) -> list[Derivation]:
+        """Return a derivation for each pair of steps and score. Their strings will be spelled all at once."""
+        batch, derivations = _Batch([steps for steps, _ in found]), [Derivation(forest, *each) for each in found]
+        for row, derivation in enumerate(derivations):
+            derivation._batch, derivation._row = batch, row
+        return derivations
 
     @cached_property
     def _nodes(self) -> list[_Node]:
@@ -90,6 +113,8 @@ class Derivation(Displayed):
         grammar = self.origin.grammar.original
         on = on or grammar.other_than(self.origin.source)
         self._refuse_huge_value(on)
+        if grammar.interpretation(on).algebra.has_string_values:
+            return self._batch.strings(self.origin, on)[self._row]
         evaluate = grammar.interpretation(on).evaluate
         return self._fold(lambda node, children: evaluate(node.rule, children, node.word))
 
@@ -222,8 +247,12 @@ class Derivation(Displayed):
 
 def steps_of(derivations: Sequence[Derivation]) -> Ragged:
     """Pack derivations of one forest for the methods of their `origin`."""
-    steps = np.frombuffer(bytearray().join(derivation.steps.tobytes() for derivation in derivations), STEP)
-    return Ragged(offsets_of(np.array([len(derivation.steps) for derivation in derivations])), steps)
+    return _packed([derivation.steps for derivation in derivations])
+
+
+def _packed(rows: list[Array]) -> Ragged:
+    steps = rows[0] if len(rows) == 1 else np.frombuffer(bytearray().join(row.tobytes() for row in rows), STEP)
+    return Ragged(np.array([0, *accumulate(map(len, rows))], np.int64), steps)
 
 
 def _rank(node: _Node) -> int:

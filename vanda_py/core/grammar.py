@@ -132,7 +132,8 @@ class Grammar(Displayed):
         """Return this grammar with further rules after its own."""
         rules = list(rules)
         for rule in rules:
-            rule.check(self.interpretations)
+            if rule.images.keys() != self.interpretations.keys() or not math.isfinite(sum(rule.features.values())):
+                rule.check(self.interpretations)
         states, labels, features = (
             Vocabulary(names.names) for names in (self.states, self.label_names, self.feature_names)
         )
@@ -143,7 +144,7 @@ class Grammar(Displayed):
         def rows(old: Ragged, values: list[list[Any]]) -> Ragged:
             return Ragged.stack([old, Ragged.from_rows(values, old.values.dtype)])
 
-        return replace(
+        result = replace(
             self,
             states=states,
             heads=column(self.heads, [states.add(rule.head) for rule in rules]),
@@ -160,6 +161,14 @@ class Grammar(Displayed):
             },
             binarization=None,
         )
+        # Only a rule with a wildcard or a missing child can have a fault in its images.
+        ranks = np.array([len(rule.children) for rule in rules])
+        for each in result.interpretations.values():
+            added = each.images.take(np.arange(len(self), len(result)))
+            owners = added.owners
+            for index in np.unique(owners[(added.values == ANY_WORD_ID) | (~added.values >= ranks[owners])]).tolist():
+                rules[index].check(self.interpretations)
+        return result
 
     def combined(self, other: Grammar, first_number: int = 0) -> Grammar:
         """Return this grammar with the rules of another over the same algebras. Its `rn` count on from a number."""

@@ -11,13 +11,16 @@ import numpy as np
 
 from vanda_py.core.algebra import Algebra
 from vanda_py.core.arrays import Array, Ragged
-from vanda_py.core.terms import Image, Term, Variable, preorder, rewrite
+from vanda_py.core.terms import Image, Term, Variable, rewrite
 from vanda_py.core.vocabulary import ANY_WORD, ANY_WORD_ID, Vocabulary
 
 Value = TypeVar("Value")
 
 WILDCARD = Term("\n")
 """In an image: any one input word. No file can spell it, since no label spans lines."""
+
+
+_BAD_CHILD = 1 << 30
 
 
 def new_symbols() -> Vocabulary[tuple[str, int]]:
@@ -42,13 +45,18 @@ class Interpretation:
     def extended(self, images: Sequence[Image]) -> Interpretation:
         """Return this interpretation with the images of further rules."""
         symbols = Vocabulary(self.symbols.names)
-        rows = [
-            [
-                symbols.add((node.label, len(node.children))) if isinstance(node, Term) else ~node.child
-                for node in preorder(image)
-            ]
-            for image in images
-        ]
+        rows = []
+        for image in images:
+            row, pending = [], [image]
+            while pending:
+                node = pending.pop()
+                if isinstance(node, Term):
+                    symbol = node.label, len(node.children)
+                    row.append(symbols.ids.get(symbol) or symbols.add(symbol))
+                    pending += node.children[::-1]
+                else:
+                    row.append(~node.child if 0 <= node.child < _BAD_CHILD else ~_BAD_CHILD)
+            rows.append(row)
         return Interpretation(self.algebra, symbols, Ragged.stack([self.images, Ragged.from_rows(rows)]))
 
     def select(self, rules: Array) -> Interpretation:

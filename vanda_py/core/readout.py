@@ -16,6 +16,7 @@ from vanda_py.core.grammar import Grammar
 from vanda_py.core.jit import kernel
 from vanda_py.core.vocabulary import ANY_WORD_ID, Vocabulary
 
+_NEW = 1 << 31
 _SPELLING = Scratch(lambda size: (np.empty(size, np.int64), np.empty((size, 2), np.int64)), 1 << 12)
 
 
@@ -104,10 +105,20 @@ class Origin(NamedTuple):
         refusal = "the derivations have more than {limit:,} words"
         return Ragged(offsets, _SPELLING.run(spell, limit=limits.K_BEST_CANDIDATES, refusal=refusal))
 
+    def strings(self, steps: Ragged, on: str) -> list[str]:
+        """Return each derivation's yield as text."""
+        new_words: Vocabulary[str] = Vocabulary()
+        rows, known, new = (
+            self.words(steps, on, new_words).rows(),
+            self.grammar.interpretation(on).words.names,
+            new_words.names,
+        )
+        return [" ".join([known[word] if word < _NEW else new[word - _NEW] for word in row]) for row in rows]
+
     def number_words(self, words: Sequence[str], on: str, new_words: Vocabulary[str]) -> Array:
         """Give words their number in an interpretation or, if it lacks them, 2**31 plus that in `new_words`."""
         known = self.grammar.interpretation(on).words.ids
-        return np.array([known[word] if word in known else (1 << 31) + new_words.add(word) for word in words], np.int64)
+        return np.array([known[word] if word in known else _NEW + new_words.add(word) for word in words], np.int64)
 
 
 @kernel

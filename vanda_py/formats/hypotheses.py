@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
 from vanda_py.core.derivation import Derivation, steps_of
-from vanda_py.formats.dialects import JOSHUA, MOSES, dialect_named
+from vanda_py.formats.dialects import CDEC, JOSHUA, MOSES, dialect_named
 from vanda_py.formats.weights import moses_vectors
 
 Output = Callable[[Derivation], object]
@@ -27,20 +28,24 @@ def format_k_best(
     number: int, derivations: Iterable[Derivation], output: Output = Derivation.value, dialect: str = "cdec"
 ) -> str:
     """Return one line `id ||| output ||| features ||| score` a derivation, without a final line end."""
-    lines = []
+    lines, number_format = [], "%.3f" if dialect_named(dialect).name == JOSHUA.name else "%.8g"
     for derivation, features in _with_features(derivations):
-        # Joshua and Moses also list the features that are 0.
-        dense = dict.fromkeys(derivation.origin.grammar.weights, 0.0) | features
-        spell = ("{:.3f}" if dialect_named(dialect).name == JOSHUA.name else "{:.8g}").format
+        if dialect != CDEC.name:
+            # Joshua and Moses also list the features that are 0.
+            features = dict.fromkeys(derivation.origin.grammar.weights, 0.0) | features
         if dialect == MOSES.name:
-            dense.pop(MOSES.unknown_word.name, None)
-            values = [f"{name}= {' '.join(map(spell, vector))}" for name, vector in moses_vectors(dense).items()]
+            features.pop(MOSES.unknown_word.name, None)
+            vectors = moses_vectors(features).items()
+            values = " ".join(f"{name}= {' '.join(number_format % value for value in own)}" for name, own in vectors)
         else:
-            values = [
-                f"{name}={spell(value)}" for name, value in (dense if dialect == JOSHUA.name else features).items()
-            ]
-        lines.append(f"{number} ||| {output(derivation)} ||| {' '.join(values)} ||| {spell(derivation.score + 0.0)}")
+            values = _template(tuple(features), number_format) % tuple(features.values())
+        lines.append(f"{number} ||| {output(derivation)} ||| {values} ||| {number_format % (derivation.score + 0.0)}")
     return "\n".join(lines)
+
+
+@functools.lru_cache(256)
+def _template(names: tuple[str, ...], number_format: str) -> str:
+    return " ".join(f"{name.replace('%', '%%')}={number_format}" for name in names)
 
 
 def format_json(

@@ -66,8 +66,12 @@ def inspect(grammar: Grammar) -> Inspection:
 def _wordless_steps(grammar: Grammar, on: str, useful: Array) -> Array:
     """Say of each child of each rule whether everything beside it can be empty."""
     interpretation, children = grammar.interpretation(on), grammar.children
-    spelled = interpretation.outlines if interpretation.algebra.has_outlines else interpretation.yields
-    wordless = useful & (spelled.where(spelled.values >= 0).lengths == 0)
+    algebra, images = interpretation.algebra, interpretation.images
+    shows = [
+        (algebra.has_outlines and not algebra.is_sequence(label)) if arity else bool(algebra.words(label))
+        for label, arity in interpretation.symbols.names
+    ]
+    wordless = useful & (images.where((images.values >= 0) & np.array(shows)[images.values.clip(0)]).lengths == 0)
     rules = np.flatnonzero(wordless)
     nullable = np.zeros(len(grammar.states), bool)
     nullable[grammar.heads[rules[productive_edges(grammar.heads[rules], children.take(rules), len(nullable))]]] = True

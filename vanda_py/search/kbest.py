@@ -106,11 +106,12 @@ def _ranked(forest: Forest, k: int, unique: bool, on: str, first_budget: int = 1
     budget = min(k, first_budget, 1024)
     while len(given) < k:
         found = _search(forest, best, budget, unique, outlines, arc_words)
-        for steps, loss, fingerprint in found:
+        scored = [(steps, float(best.scores[-1]) - (loss if loss > _ONLY_TIES else 0.0)) for steps, loss, _ in found]
+        for derivation, (steps, _, fingerprint) in zip(Derivation.of_one_search(forest, scored), found, strict=True):
             identity = fingerprint if unique else steps.tobytes()
             if len(given) < k and identity not in given:
                 given.add(identity)
-                yield Derivation(forest, steps, float(best.scores[-1]) - (loss if loss > _ONLY_TIES else 0.0))
+                yield derivation
         if len(found) < budget or budget == k:
             return
         budget = min(k, budget * 8)
