@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import re
-from collections.abc import Callable, Iterator
-from itertools import pairwise
+from collections.abc import Callable
 
 import numpy as np
 
-from vanda_py.core.arrays import NONE, Array, Ragged
+from vanda_py.core.arrays import NONE, Array, Ragged, ranges
 from vanda_py.core.errors import GrammarError
 from vanda_py.core.grammar import LINK, Grammar
 from vanda_py.formats import moses_rules
@@ -63,8 +61,8 @@ def _write(grammar: Grammar, numbers: Array, path: PathLike, dialect: Dialect, t
     columns = _columns(grammar, np.append(numbers, glue), dialect, table)
     with write_atomically(path) as file:
         for start in range(0, len(numbers), _CHUNK):
-            file.writelines(_lines(grammar, numbers[start : start + _CHUNK], dialect, columns))
-        file.writelines(_lines(marked, np.arange(len(marked)), dialect, columns))
+            file.write(_lines(grammar, numbers[start : start + _CHUNK], dialect, columns))
+        file.write(_lines(marked, np.arange(len(marked)), dialect, columns))
 
 
 def _columns(grammar: Grammar, numbers: Array, dialect: Dialect, table: str) -> list[str]:
@@ -104,58 +102,79 @@ def _check(grammar: Grammar, numbers: Array, dialect: Dialect) -> None:
         refuse_names(side.words.names, syntax.search, side.yields, "word")
 
 
-def _joined(offsets: Array, tokens: list[str]) -> list[str]:
-    return [" ".join(tokens[start:stop]) for start, stop in pairwise(offsets.tolist())]
+def _spelled(offsets: Array, spell: Callable[..., str], *columns: Array) -> Ragged:
+    """Return rows of texts, one for each entry of the columns. Each distinct entry is spelled once."""
+    keys = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        distinct, numbers = np.unique(column, return_inverse=True)
+        keys = keys * len(distinct) + numbers
+    distinct, numbers = np.unique(keys, return_inverse=True) if len(columns) > 1 else (distinct, keys)
+    examples = np.zeros(len(distinct), np.int64)
+    examples[numbers] = np.arange(len(numbers))
+    return Ragged(
+        offsets, np.array(list(map(spell, *(column[examples].tolist() for column in columns))), object)[numbers]
+    )
 
 
-def _formatted(rows: Ragged, format: Callable[..., str]) -> list[str]:
-    """Join each row's records, formatting each distinct one once."""
-    return _joined(rows.offsets, list(map(functools.cache(lambda record: format(*record)), rows.values.tolist())))
+def _joined(parts: list[Ragged]) -> str:
+    """Return the texts of all the parts' first rows, then of their second rows, and so on."""
+    starts = sum((part.offsets for part in parts[1:]), parts[0].offsets)
+    texts, places = np.empty(starts[-1], object), starts[:-1].copy()
+    for part in parts:
+        texts[ranges(places, part.lengths)] = part.values
+        places += part.lengths
+    return "".join(texts.tolist())
 
 
-def _lines(grammar: Grammar, numbers: Array, dialect: Dialect, columns: list[str]) -> Iterator[str]:
+def _lines(grammar: Grammar, numbers: Array, dialect: Dialect, columns: list[str]) -> str:
+    """Every token but a line's first brings its own blank."""
     states, children, is_moses = grammar.states.names, grammar.children.take(numbers), dialect.name == MOSES.name
-    heads = [f"[{states[head]}]" for head in grammar.heads[numbers].tolist()]
+    each = np.arange(len(numbers) + 1)
+
+    def constant(text: str, wanted: Array | bool = True) -> Ragged:
+        return Ragged(each, np.full(len(numbers), text, object)).where(np.broadcast_to(wanted, len(numbers)))
+
     gaps, gap_links, sides = np.empty(len(children.values), object), np.empty(len(children.values), LINK), []
     for name, side in zip(("source", "target"), grammar.interpretations.values(), strict=True):
-        yields = side.yields.take(numbers)
+        yields, words = side.yields.take(numbers), side.words.names
         mentions = yields.where(yields.values < 0)
         slots = children.offsets[mentions.owners] + ~mentions.values
         gap_links[name][slots] = yields.positions[yields.values < 0]
         if name == "source":
             # Children are numbered in the order of the source side.
-            spell = (f"[{PHRASE}][{{}}]" if is_moses else "[{},{}]").format
-            gaps[slots] = [
-                spell(states[q], n + 1)
-                for q, n in zip(children.values[slots].tolist(), mentions.positions.tolist(), strict=True)
-            ]
-        tokens = np.array(side.words.names, object)[np.maximum(yields.values, 0)]
-        tokens[yields.values < 0] = gaps[slots]
-        sides.append(_joined(yields.offsets, tokens.tolist()))
-    links = grammar.links.take(numbers)
+            spell = (f" [{PHRASE}][{{}}]" if is_moses else " [{},{}]").format
+            gaps[slots] = _spelled(
+                each, lambda q, n: spell(states[q], n + 1), children.values[slots], mentions.positions
+            ).values
+        sides.append(_spelled(yields.offsets, lambda word: f" {words[word]}", yields.values.clip(0)))  # noqa: B023
+        sides[-1].values[yields.values < 0] = gaps[slots]
+    (source, target), links, bar = sides, grammar.links.take(numbers), f" {SEPARATOR}"
     links = links.beside(Ragged(children.offsets, gap_links)) if is_moses else links
-    rest = _features(grammar, numbers, is_moses, columns), _formatted(links, "{}-{}".format)
-    for head, source, target, features, own in zip(heads, *sides, *rest, strict=True):
-        if is_moses and not source:
-            raise GrammarError(
-                f"a table for Moses cannot hold a rule with an empty source side, such as {head} {target}"
-            )
-        fields = [f"{source} [{PHRASE}]", f"{target} {head}".lstrip(" ")] if is_moses else [head, source, target]
-        fields += [features, own] if own or is_moses else [features] * bool(features)
-        yield f" {SEPARATOR} ".join(fields) + f" {SEPARATOR}" * is_moses + "\n"
+    links = _spelled(links.offsets, " {}-{}".format, links.values["source"], links.values["target"])
+    heads = _spelled(each, lambda state: f"{' ' * is_moses}[{states[state]}]", grammar.heads[numbers])
+    bare, named = _features(grammar, numbers, is_moses, columns)
+    if is_moses:
+        if not source.lengths.all():
+            rule = grammar.describe(numbers[source.lengths.argmin()])
+            raise GrammarError(f"a table for Moses cannot hold rule {rule}, which has an empty source side")
+        source.values[source.offsets[:-1]] = [text[1:] for text in source.values[source.offsets[:-1]].tolist()]
+        fields = [source, constant(f" [{PHRASE}]{bar}"), target, heads, constant(bar), bare, constant(bar), links]
+        return _joined([*fields, constant(f"{bar}\n")])
+    has_more = constant(bar, bare.lengths + named.lengths + links.lengths > 0)
+    fields = [heads, constant(bar), source, constant(bar), target, has_more, bare, named]
+    return _joined([*fields, constant(bar, links.lengths > 0), links, constant("\n")])
 
 
-def _features(grammar: Grammar, numbers: Array, is_moses: bool, columns: list[str]) -> list[str]:
+def _features(grammar: Grammar, numbers: Array, is_moses: bool, columns: list[str]) -> tuple[Ragged, Ragged]:
+    """Return the bare numbers, and the features with names."""
     names, entries = grammar.feature_names.names, grammar.features.take(numbers)
     places = np.array([columns.index(name) if name in columns else NONE for name in names], int)[entries.values["name"]]
     dense = np.zeros((len(numbers), len(columns)))
     dense[entries.owners[places != NONE], places[places != NONE]] = entries.values["value"][places != NONE]
-    values, indices = np.unique(dense.ravel(), return_inverse=True)
-    spelled = np.array(
-        [f"{math.exp(value):.15g}" if is_moses else repr(0 - value) for value in values.tolist()], object
+    offsets, named = np.arange(len(numbers) + 1) * len(columns), entries.where((places == NONE) & (not is_moses))
+    return (
+        _spelled(offsets, lambda value: f" {math.exp(value):.15g}" if is_moses else f" {0 - value!r}", dense.ravel()),
+        _spelled(
+            named.offsets, lambda name, value: f" {names[name]}={value!r}", named.values["name"], named.values["value"]
+        ),
     )
-    bare = _joined(np.arange(len(numbers) + 1) * len(columns), spelled[indices].tolist())
-    if is_moses:
-        return bare
-    named = _formatted(entries.where(places == NONE), lambda name, value: f"{names[name]}={value!r}")
-    return [f"{first} {second}".strip(" ") for first, second in zip(bare, named, strict=True)] if columns else named
