@@ -13,6 +13,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 import vanda_py as vp
 from harness import VANDA
 
@@ -23,7 +25,7 @@ _CHILD = re.compile(r"\[X,(\d)\]")
 
 @dataclass(frozen=True)
 class System:
-    """The reference system as plain text and as a model directory, with its test set."""
+    """A system as plain text in cdec's format and as a model directory, with its test set."""
 
     work: Path
     sources: list[str]
@@ -40,9 +42,29 @@ class System:
                 shutil.copyfileobj(packed, plain)
         shutil.copyfile(data / "reference-de-en" / "weights", work / "weights")
         sides = [gzip.decompress((data / "multi30k" / f"test2016.{s}.gz").read_bytes()) for s in ("de", "en")]
-        system = System(work.resolve(), *(side.decode().splitlines() for side in sides))
-        subprocess.run([VANDA, "compile", *system.text_model, "-o", system.compiled, "--force"], check=True)
-        return system
+        return System(work.resolve(), *(side.decode().splitlines() for side in sides))._with_directory()
+
+    @staticmethod
+    def of_model(path: Path, sources: list[str], work: Path) -> System:
+        """Return the part of a model that the peers can run: the rules for these sentences, and one language model."""
+        system = System(work.resolve(), sources, [])
+        if not (work / "weights").exists():
+            model = vp.load_model(path, scorer=False)
+            grammar = vp.convert(model.grammar, model.dialect, "cdec")
+            used = [
+                vp.InsideOutside(vp.input_product(grammar, line, max_span=SPAN)).rule_counts()[0] for line in sources
+            ]
+            work.mkdir(parents=True, exist_ok=True)
+            vp.write_rule_table(grammar.select(np.unique(np.concatenate(used))), work / "grammar.scfg")
+            lm = model.language_models[0]
+            vp.write_arpa(lm, work / "lm.arpa")
+            kept = {*grammar.feature_names.names, "WordPenalty", "LanguageModel", "LanguageModel_OOV"}
+            vp.write_weights({name: w for name, w in grammar.weights.items() if name in kept}, work / "weights")
+        return system._with_directory()
+
+    def _with_directory(self) -> System:
+        subprocess.run([VANDA, "compile", *self.text_model, "-o", self.compiled, "--force"], check=True)
+        return self
 
     @property
     def compiled(self) -> str:
@@ -140,7 +162,7 @@ UnknownWordPenalty
 WordPenalty
 ProbingPT name=Rules num-features={len(columns)} path={work / "probing"} {factors} table-limit={table_limit}
 PhraseDictionaryMemory name=Glue num-features=1 path={work / "glue"} {factors}
-KENLM name=LM factor=0 path={work / "lm.binary"} order=4
+KENLM name=LM factor=0 path={work / "lm.binary"}
 [weight]
 UnknownWordPenalty0= 1
 WordPenalty0= {self.weights["WordPenalty"] / math.log(10)}
@@ -174,7 +196,7 @@ def _moses_rules(system: System, columns: list[str]) -> Iterator[str]:
     with (system.work / "grammar.scfg").open(encoding="utf-8") as table:
         lines = [*table, *(f"[X] ||| {word} ||| {word} ||| PassThrough=1 ||| 0-0" for word in words)]
     for line in lines:
-        _, source, target, features, links = (field.split() for field in line.split("|||"))
+        _, source, target, features, links = (field.split() for field in [*line.split("|||"), "", ""][:5])
         values = {name: float(value) for name, value in (feature.split("=") for feature in features)}
         values["LanguageModel_OOV"] = sum(word not in known and not _CHILD.match(word) for word in target)
         links += [f"{i}-{target.index(word)}" for i, word in enumerate(source) if _CHILD.match(word)]

@@ -8,8 +8,9 @@ import psutil
 import pytest
 
 import vanda_py as vp
+from vanda_py.core import grouping
 from vanda_py.core.spill import Folder
-from vanda_py.training import grouping, rule_counts
+from vanda_py.training import rule_counts
 from vanda_py.training.workspace import Workspace
 
 pytestmark = pytest.mark.filterwarnings("ignore::vanda_py.VandaWarning")

@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from vanda_py.core.arrays import NONE, Array, Ragged, ranges
 from vanda_py.core.errors import GrammarError
 from vanda_py.core.grammar import LINK, Grammar
+from vanda_py.core.grouping import group
 from vanda_py.formats import moses_rules
 from vanda_py.formats.cdec_rules import SOURCE_CHILD, SUSPECT, TARGET_CHILD
 from vanda_py.formats.dialects import BEGIN, CDEC, END, JOSHUA, MOSES, MOSES_RULE_COUNT, Dialect, dialect_named
@@ -74,7 +76,7 @@ def _columns(grammar: Grammar, numbers: Array, dialect: Dialect, table: str) -> 
     columns = [dialect.column(table, index, count) for index in range(count)] or [table]
     entries = grammar.features.take(numbers).values
     implied = (dialect.word_penalty.name, MOSES_RULE_COUNT)
-    for name in (names[number] for number in np.unique(entries["name"])):
+    for name in (names[number] for number in np.flatnonzero(np.bincount(entries["name"]))):
         if name not in (*columns, *implied):
             raise GrammarError(f"a table for Moses cannot hold the feature {name!r}; convert the grammar first")
     if ((entries["value"] < moses_rules.LOWEST_SCORE) | (entries["value"] > -moses_rules.LOWEST_SCORE)).any():
@@ -83,8 +85,10 @@ def _columns(grammar: Grammar, numbers: Array, dialect: Dialect, table: str) -> 
 
 
 def _check(grammar: Grammar, numbers: Array, dialect: Dialect) -> None:
+    is_written = np.bincount(numbers, minlength=len(grammar)) > 0
+
     def refuse(rules: Array, what: str) -> None:
-        if len(wrong := np.intersect1d(rules, numbers) if len(rules) else rules):
+        if len(wrong := rules[is_written[rules]]):
             raise GrammarError(f"a rule table cannot hold rule {grammar.describe(wrong[0])}: {what}")
 
     def refuse_names(names: list[str], is_wrong: Callable[[str], object], rows: Ragged, kind: str) -> None:
@@ -104,13 +108,10 @@ def _check(grammar: Grammar, numbers: Array, dialect: Dialect) -> None:
 
 def _spelled(offsets: Array, spell: Callable[..., str], *columns: Array) -> Ragged:
     """Return rows of texts, one for each entry of the columns. Each distinct entry is spelled once."""
-    keys = np.zeros(len(columns[0]), np.int64)
+    numbers = examples = np.zeros(len(columns[0]), np.int32)
     for column in columns:
-        distinct, numbers = np.unique(column, return_inverse=True)
-        keys = keys * len(distinct) + numbers
-    distinct, numbers = np.unique(keys, return_inverse=True) if len(columns) > 1 else (distinct, keys)
-    examples = np.zeros(len(distinct), np.int64)
-    examples[numbers] = np.arange(len(numbers))
+        own = group(column)[0] if column.dtype.kind == "f" else column
+        numbers, examples = group(numbers.astype(np.int64) << 32 | own)
     return Ragged(
         offsets, np.array(list(map(spell, *(column[examples].tolist() for column in columns))), object)[numbers]
     )
@@ -134,19 +135,22 @@ def _lines(grammar: Grammar, numbers: Array, dialect: Dialect, columns: list[str
     def constant(text: str, wanted: Array | bool = True) -> Ragged:
         return Ragged(each, np.full(len(numbers), text, object)).where(np.broadcast_to(wanted, len(numbers)))
 
+    def child(state: int, index: int) -> str:
+        return f" [{PHRASE}][{states[state]}]" if is_moses else f" [{states[state]},{index + 1}]"
+
+    def word(words: list[str], number: int) -> str:
+        return f" {words[number]}"
+
     gaps, gap_links, sides = np.empty(len(children.values), object), np.empty(len(children.values), LINK), []
     for name, side in zip(("source", "target"), grammar.interpretations.values(), strict=True):
-        yields, words = side.yields.take(numbers), side.words.names
+        yields = side.yields.take(numbers)
         mentions = yields.where(yields.values < 0)
         slots = children.offsets[mentions.owners] + ~mentions.values
         gap_links[name][slots] = yields.positions[yields.values < 0]
         if name == "source":
             # Children are numbered in the order of the source side.
-            spell = (f" [{PHRASE}][{{}}]" if is_moses else " [{},{}]").format
-            gaps[slots] = _spelled(
-                each, lambda q, n: spell(states[q], n + 1), children.values[slots], mentions.positions
-            ).values
-        sides.append(_spelled(yields.offsets, lambda word: f" {words[word]}", yields.values.clip(0)))  # noqa: B023
+            gaps[slots] = _spelled(each, child, children.values[slots], mentions.positions).values
+        sides.append(_spelled(yields.offsets, partial(word, side.words.names), yields.values.clip(0)))
         sides[-1].values[yields.values < 0] = gaps[slots]
     (source, target), links, bar = sides, grammar.links.take(numbers), f" {SEPARATOR}"
     links = links.beside(Ragged(children.offsets, gap_links)) if is_moses else links

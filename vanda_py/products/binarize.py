@@ -189,7 +189,7 @@ class _Assembly:
         while any(name.startswith(prefix) for name in (*source.states.names, *source.label_names.names)):
             prefix += "_"
         names = [f"{prefix}{number}" for number in range(1, len(self.inner_states) + 1)]
-        kept = np.setdiff1d(np.arange(len(source)), self.origins)
+        kept = np.delete(np.arange(len(source)), [origin for origin in self.origins if origin != NONE])
         origins = np.append(kept, self.origins).astype(np.int32)
         is_inner, children = origins == NONE, source.children.take(kept)
 

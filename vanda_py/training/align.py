@@ -16,6 +16,7 @@ import numpy as np
 from vanda_py.core.arrays import Array, Ragged, offsets_of, run_starts
 from vanda_py.core.errors import VandaError
 from vanda_py.core.grammar import LINK
+from vanda_py.core.grouping import group
 from vanda_py.core.jit import kernel
 from vanda_py.core.parallel import Jobs
 from vanda_py.core.spill import Stored
@@ -23,7 +24,6 @@ from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.formats.corpus import Links, PackedLinks
 from vanda_py.formats.text import PathLike
 from vanda_py.training import symmetrize as symmetrization
-from vanda_py.training.grouping import group
 from vanda_py.training.hmm import REACH, UNIT, Tables, Work, expect
 from vanda_py.training.text import Text, parallel_texts, usable_pairs
 from vanda_py.training.workspace import Workspace

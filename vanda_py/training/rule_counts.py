@@ -11,8 +11,8 @@ import numpy as np
 
 from vanda_py.core.arrays import OUT_OF_SPACE, Array, Ragged, Scratch, copy_records, offsets_of, record
 from vanda_py.core.errors import progress
+from vanda_py.core.grouping import group
 from vanda_py.core.spill import Stored
-from vanda_py.training.grouping import group
 from vanda_py.training.occurrences import (
     FINGERPRINT,
     OCCURRENCE,
