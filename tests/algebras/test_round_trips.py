@@ -78,3 +78,10 @@ def test_holes_that_double_a_value_meet_a_limit(monkeypatch):
     text = "interpretation s: string interpretation t: tag-tree S! -> r(S) [s] *(a, ?1) [t] @(f(*, *), ?1)"
     with pytest.raises(vp.LimitError, match="value has more"):
         vp.Decoder(vp.parse_irtg(text + " S -> a [s] a [t] a")).translate("a " * 60)
+
+
+def test_endless_terms_of_one_value_end_a_unique_list():
+    grammar = vp.parse_irtg("interpretation s: tag-string S! -> loop(S) [0.5] [s] *WRAP21*(*EE*, ?1) S -> a [s] a")
+    with pytest.warns(vp.VandaWarning, match="only 1 distinct"), pytest.MonkeyPatch.context() as patch:
+        patch.setattr("vanda_py.core.limits.TERMS_FOR_A_VALUE", 20)
+        assert [each.value() for each in vp.Decoder(grammar).k_best("a", 2, unique=True)] == ["a"]

@@ -30,6 +30,9 @@ DERIVATION_RULES = 1 << 22
 VALUE_SYMBOLS = 1 << 22
 """Words and nodes in one value. Rules that copy a child can double it at each step."""
 
+TERMS_FOR_A_VALUE = 1_000
+"""Derivations that a unique k-best list over TAG or a custom algebra evaluates for each value that is wanted."""
+
 K_BEST_CANDIDATES = 1 << 25
 """Partial derivations that one k-best search may consider."""
 

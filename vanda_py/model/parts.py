@@ -95,7 +95,7 @@ class Model:
     def decoder(self, *, binarized: bool = True) -> Decoder:
         """Return the decoder for this model."""
         decoder = Decoder(
-            self.grammar.with_weights(self.weights),
+            (self.grammar if binarized else self.grammar.original).with_weights(self.weights),
             self.features(),
             source=self.source,
             target=self.target,

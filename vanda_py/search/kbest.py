@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from vanda_py.core import limits
 from vanda_py.core.arrays import NONE, OUT_OF_SPACE, Array, Ragged, Scratch, copy_records, record
 from vanda_py.core.components import sort_graph
 from vanda_py.core.derivation import Derivation
+from vanda_py.core.errors import warn
 from vanda_py.core.forest import Forest
 from vanda_py.core.jit import inline, kernel
 from vanda_py.core.machine import int64, scramble
@@ -75,15 +75,21 @@ def k_best(forest: Forest, k: int, *, unique: bool = False, on: str | None = Non
     on = on or forest.grammar.other_than(forest.source)
     if not forest or not unique or forest.grammar.interpretation(on).algebra.has_outlines:
         return _ranked(forest, k, unique, on)
+    return _with_distinct_values(forest, k, on)
+
+
+def _with_distinct_values(forest: Forest, k: int, on: str) -> Iterator[Derivation]:
+    """In some algebras, different terms have one value, which only evaluating them shows."""
     seen: set[str] = set()
-
-    def is_new(derivation: Derivation) -> bool:
-        count = len(seen)
-        seen.add(str(derivation.value(on)))
-        return len(seen) > count
-
-    # Different terms may have one value here, which only evaluating them shows.
-    return islice(filter(is_new, _ranked(forest, limits.K_BEST_CANDIDATES, unique, on, 4 * k)), k)
+    most = limits.TERMS_FOR_A_VALUE * k
+    for count, derivation in enumerate(_ranked(forest, most, True, on, 4 * k), 1):
+        if (value := str(derivation.value(on))) not in seen:
+            seen.add(value)
+            yield derivation
+        if len(seen) == k:
+            return
+        if count == most:
+            warn(f"the {most:,} best derivations have only {len(seen):,} distinct values, and no more were tried")
 
 
 def _ranked(forest: Forest, k: int, unique: bool, on: str, first_budget: int = 1024) -> Iterator[Derivation]:
