@@ -113,7 +113,7 @@ def _tables(experiment: Experiment, task: Task, outputs: Outputs, part: str) -> 
     if task.masked:
         title = f"Percentage recovered of {sum(hidden_colours(line).total() for line in shown):,} colours"
         yield title, _against_shuffled(outputs, part, lambda found: _colours(found, lines), 1)
-    elif task.source == "en":
+    if task.source == "en":
         yield "Attention in the gold box", _pointing(outputs, part, lines, visual.Entities(experiment.entities))
 
 
@@ -129,6 +129,7 @@ def _tables(experiment: Experiment, task: Task, outputs: Outputs, part: str) -> 
 @click.option("--resnet", default=visual.DEFAULT_RESNET)
 @click.option("--workers", default=1, help="Systems to train at a time.")
 @click.option("--jobs", default=2, help="Threads for each.")
+@click.option("--only-photographed", is_flag=True, help="To save time, the network skips pairs without a photograph.")
 @click.option("--most-lines", type=int, help="Cut each file short, for a rehearsal.")
 def main(names: list[str], systems: list[str], recipe: str, workers: int, **settings: Any) -> None:
     """Train what is missing, and print the tables."""

@@ -104,6 +104,7 @@ class Experiment:
     most_lines: int | None
     parts: Sequence[str] = ()
     """Those that are translated."""
+    only_photographed: bool = False
 
     def lines(self, task: Task) -> dict[str, list[Line]]:
         """Return train, val, test2016 and, for a masked task, the held-out pairs that name a colour."""
@@ -132,17 +133,18 @@ class Experiment:
         if not (self.work / str(task)).exists():
             texts = [[line[side] for line in parts[part]] for part in ("train", "val") for side in (0, 1)]
             model = vp.train(texts[0], texts[1], texts[2], texts[3], jobs=self.jobs)  # type: ignore[arg-type]
-            self._train(model, task, parts | {"val": parts["val"][:1]}, replace(self.recipe, system="nmt", epochs=1))
+            self._train(model, parts | {"val": parts["val"][:1]}, replace(self.recipe, system="nmt", epochs=1))
             model.save(self.work / str(task))
 
     def outputs(self, task: Task, system: str | None) -> dict[str, Any]:
         """Return the translations and attention peaks of a system, or with None those of the grammar alone."""
         path = self.work / f"{task}-{system or 'grammar'}.json"
         if not path.exists():
-            parts, model = self._start(task, system), vp.load_model(self.work / str(task))
-            if system:
-                model = self._train(model, task, parts, replace(self.recipe, system=system))
-                model.save(path.with_suffix(""), overwrite=True)
+            parts, plain = self._start(task, system), self.work / str(task)
+            folder = path.with_suffix("") if system else plain
+            if not folder.exists():
+                self._train(vp.load_model(plain), parts, replace(self.recipe, system=system)).save(folder)
+            model = vp.load_model(folder)
             found = {part: self._translate(model, lines) for part, lines in parts.items() if part in self.parts}
             with vp.write_atomically(path) as file:
                 file.write(json.dumps({"weights": model.weights, **found}))
@@ -155,12 +157,13 @@ class Experiment:
         torch.set_num_threads(self.jobs)
         return self.lines(task)
 
-    def _train(self, model: vp.Model, task: Task, parts: dict[str, list[Line]], recipe: visual.Recipe) -> vp.Model:
-        sources, targets, images, _ = zip(*parts["train"], strict=True)
+    def _train(self, model: vp.Model, parts: dict[str, list[Line]], recipe: visual.Recipe) -> vp.Model:
+        lines = [line for line in parts["train"] if line.image or not self.only_photographed]
+        sources, targets, images, _ = zip(*lines, strict=True)
         dev_sources, references, dev_images, _ = zip(*parts["val"], strict=True)
         return visual.train_scorer(
             model,
-            visual.Corpus(sources, targets, images, _Unmasked(self.entities, parts["train"])),
+            visual.Corpus(sources, targets, images, _Unmasked(self.entities, lines)),
             dev_sources,
             references,
             dev_images=dev_images,
