@@ -122,6 +122,6 @@ def test_without_the_extra_commands_say_what_to_install(shapes, saved, corpus_op
     shutil.copytree(saved, tmp_path / "model")
     for result in (run("train-scorer", "model", *corpus_options), run("decode", "model")):
         assert result.returncode == 1
-        assert "pip install 'vanda-py[visual]'" in result.stderr
+        assert "pip install '.[visual]'" in result.stderr
         assert "Traceback" not in result.stderr
     assert run("decode", "model", "--no-scorer").stdout == "ball\n"

@@ -161,3 +161,7 @@ def test_a_scorer_of_ready_made_regions_refuses_photographs_without_their_networ
     monkeypatch.setenv("VANDA_RESNET", str(shapes.folder / "resnet"))
     wanted = model.decoder().decode(scene.source, shapes.regions(scene.image)).score
     assert vp.load_model(tmp_path).decoder().decode(scene.source, scene.image).score == pytest.approx(wanted)
+
+
+def test_tuning_a_scorer_leaves_the_weights_of_the_search_alone(shapes, model):
+    assert {name: model.weights[name] for name in shapes.plain.weights} == pytest.approx(shapes.plain.weights)

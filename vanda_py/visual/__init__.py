@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from vanda_py.core.errors import VandaError
 
 if not all(map(find_spec, ("PIL", "safetensors", "tokenizers", "torch", "transformers"))):
-    raise VandaError("images and scorers need the visual add-on: pip install 'vanda-py[visual]'")
+    raise VandaError("images and scorers need an add-on; in a checkout of vanda-py, run: pip install '.[visual]'")
 
 from vanda_py.formats.entities import Box, Caption, Phrase, read_boxes, read_captions
 from vanda_py.visual.corpus import Corpus
