@@ -1,7 +1,7 @@
 """Compilation of kernels, and their cache on disk.
 
 Kernels are compiled without Numba's reference counting. They cannot allocate, so callers hand
-them their space, and passing arrays between them costs nothing.
+them their space, and passing arrays between them costs nothing. Their indices are unsigned.
 """
 
 from __future__ import annotations
@@ -17,11 +17,12 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, ccallback, dispatcher, event
+from numba.core import caching, ccallback, dispatcher, event, rewrites
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 from vanda_py.core.errors import progress
+from vanda_py.core.indexing import UnsignedIndices
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,7 +36,7 @@ def _cache_directory() -> str | None:
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     for path in sorted(_PACKAGE.rglob("*.py")):
         source = path.read_bytes()
-        if b"core.jit" in source or b"record(" in source or path.name == "jit.py":
+        if b"core.jit" in source or b"record(" in source or path.name in ("jit.py", "indexing.py"):
             digest.update(source)
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     for base in (numba.config.CACHE_DIR, user_cache, _PACKAGE / "__pycache__"):
@@ -130,3 +131,4 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 
 
 event.register("numba:compile", _CompileNotice())
+rewrites.register_rewrite("after-inference")(UnsignedIndices)
