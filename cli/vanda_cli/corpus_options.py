@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from vanda_py import Term
 
 FILE = click.Path(exists=True, dir_okay=False)
+OUTPUT = click.Path(dir_okay=False)
 
 jobs_option = click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [default: all cores]")
 max_rules_option = click.option(
@@ -61,6 +62,17 @@ def read_trees(lines: Iterable[str], path: str) -> Iterator[tuple[Term | str, st
 def leaves_of(lines: Iterable[str], path: str) -> list[str]:
     """Return the sentences of a file's trees."""
     return [sentence for _, sentence in read_trees(lines, path)]
+
+
+def read_images(path: str, lines: Sized, name: str) -> list[Path | None]:
+    """Return the image of each line of the text `name`, by a path that a cluster's workers can follow too."""
+    import vanda_py as vp
+    from vanda_py.visual import read_image_list
+
+    images = read_image_list(path)
+    if len(images) < len(lines) or any(images[len(lines) :]):
+        raise vp.VandaError(f"{path} has {len(images):,} lines, but {name} has {len(lines):,}")
+    return [image and image.absolute() for image in images[: len(lines)]]
 
 
 def check_output(output: str | None, force: bool) -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vanda_cli.console import plain_messages
-from vanda_cli.corpus_options import FILE, jobs_option
+from vanda_cli.corpus_options import FILE, jobs_option, read_images
 from vanda_cli.inputs import Answer, Reader, Request, input_options, print_answers, printed, tree_format_option
 from vanda_cli.options import POSITIVE, model_options
 from vanda_cli.resources import interruptible, scheduler_option, with_absolute_paths, workers
@@ -68,13 +68,8 @@ def _translator(
 
 def _with_images(lines: Iterable[Line], path: str) -> Iterable[tuple[Line, Any]]:
     """Read all the input first: with a list of the wrong length, any line may have the wrong image."""
-    import vanda_py as vp
-    from vanda_py.visual import read_image_list
-
-    images, listed = read_image_list(path), list(lines)
-    if len(images) != len(listed):
-        raise vp.VandaError(f"{path} has {len(images):,} lines, but the input has {len(listed):,}")
-    return zip(listed, (image and image.absolute() for image in images), strict=True)
+    listed = list(lines)
+    return zip(listed, read_images(path, listed, "the input"), strict=True)
 
 
 @click.command()

@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 from vanda_cli.console import plain_messages
-from vanda_cli.corpus_options import FILE, check_output, force_option
+from vanda_cli.corpus_options import FILE, OUTPUT, check_output, force_option
 from vanda_cli.options import POSITIVE, load_model, model_arguments, model_options
+from vanda_cli.resources import interruptible
 
 
 @click.command()
@@ -30,8 +31,9 @@ from vanda_cli.options import POSITIVE, load_model, model_arguments, model_optio
     metavar="PIXELS",
     help="Set the words in columns if rows would make the drawing wider.",
 )
-@click.option("-o", "--output", type=click.Path(dir_okay=False), help="[default: standard output]")
+@click.option("-o", "--output", type=OUTPUT, help="[default: standard output]")
 @force_option
+@interruptible
 def draw(show: str, rank: int, width: int, output: str | None, force: bool, **options: Any) -> None:
     """Draw the translation of one line of standard input as SVG."""
     check_output(output, force)

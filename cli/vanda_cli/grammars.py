@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vanda_cli.console import plain_messages, progress, report
-from vanda_cli.corpus_options import check_output, force_option
+from vanda_cli.corpus_options import OUTPUT, check_output, force_option
 from vanda_cli.options import DIALECTS, grammar_options, model_arguments
 from vanda_cli.resources import interruptible
 
 if TYPE_CHECKING:
     from vanda_py import Grammar, Inspection
 
-OUTPUT = click.Path(dir_okay=False)
 _RULES_SHOWN = 10
 
 output_option = click.option(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vanda_cli.console import progress
+from vanda_cli.corpus_options import FILE
 
 if TYPE_CHECKING:
     from vanda_py import Model
@@ -24,13 +25,12 @@ input_format_option = click.option(
 )
 
 DIALECTS = click.Choice(["cdec", "joshua", "moses"])
-_FILE = click.Path(exists=True, dir_okay=False)
 
 _GRAMMAR_OPTIONS = (
     click.argument("paths", metavar="MODEL...", nargs=-1, type=click.Path(exists=True)),
-    click.option("--weights", type=_FILE, help="One 'name value' a line, or joshua.config or moses.ini."),
+    click.option("--weights", type=FILE, help="One 'name value' a line, or joshua.config or moses.ini."),
     click.option("--dialect", type=DIALECTS, help="Whose rule tables and weights these are.  [default: cdec]"),
-    click.option("--glue", type=_FILE, help="A table of glue rules, in place of the built-in ones."),
+    click.option("--glue", type=FILE, help="A table of glue rules, in place of the built-in ones."),
     click.option("--no-glue", is_flag=True, help="Add no glue rules to rule tables."),
     click.option("--no-pass-through", is_flag=True, help="Add no rule that copies a word to rule tables."),
 )
@@ -47,12 +47,7 @@ _MODEL_OPTIONS = (
     click.option(
         "--to", "target", metavar="NAME", help="Interpretation of the output.  [default: the first other one]"
     ),
-    click.option(
-        "--lm",
-        multiple=True,
-        type=click.Path(exists=True, dir_okay=False),
-        help="ARPA language model; repeatable.",
-    ),
+    click.option("--lm", multiple=True, type=FILE, help="ARPA language model; repeatable."),
     click.option(
         "--pop-limit", type=POSITIVE, metavar="N", help="Cube pruning's budget for each node.  [default: 200]"
     ),

@@ -12,6 +12,7 @@ import click
 from vanda_cli.console import plain_messages, progress
 from vanda_cli.corpus_options import (
     FILE,
+    OUTPUT,
     check_output,
     corpus_options,
     force_option,
@@ -19,12 +20,12 @@ from vanda_cli.corpus_options import (
     leaves_of,
     max_rules_option,
     read_corpus,
+    read_images,
     read_trees,
 )
 from vanda_cli.options import POSITIVE, input_format_option, load_model, model_options
 from vanda_cli.resources import interruptible, resource_options, scheduler_option, scratch_option, workers
 
-OUTPUT = click.Path(dir_okay=False)
 SYMMETRIZATIONS = ("posterior", "grow-diag-final-and", "intersection", "union", "forward", "reverse")
 
 
@@ -235,11 +236,7 @@ def tune(
                 sources[index] = vp.parse_plf(line, model.dialect)
             except vp.VandaError as error:
                 raise vp.FormatError(str(error), dev_source, index + 1) from None
-        images = None
-        if dev_images:
-            from vanda_py.visual import read_image_list
-
-            images = [image and image.absolute() for image in read_image_list(dev_images)]
+        images = read_images(dev_images, lines, dev_source) if dev_images else None
         with workers(jobs, scheduler, scratch) as threads:
             weights = vp.tune(model, sources, *references, rounds=rounds, k=kbest, jobs=threads, contexts=images)
         vp.write_weights(weights, output, model.dialect)

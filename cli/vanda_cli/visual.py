@@ -5,31 +5,27 @@ from __future__ import annotations
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from vanda_cli.console import plain_messages
-from vanda_cli.corpus_options import FILE, check_output, corpus_options, force_option, jobs_option, read_corpus
+from vanda_cli.corpus_options import (
+    FILE,
+    check_output,
+    corpus_options,
+    force_option,
+    jobs_option,
+    read_corpus,
+    read_images,
+)
 from vanda_cli.options import POSITIVE
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
+from vanda_cli.resources import interruptible
 
 _FOLDER = click.Path(exists=True, file_okay=False)
 _COUNT = click.IntRange(min=0)
 
 _model_argument = click.argument("directory", metavar="MODEL", type=_FOLDER)
-
-
-def _images_for(lines: Sequence[str], name: str, path: str | None) -> list[Path | None] | None:
-    import vanda_py as vp
-    from vanda_py import visual
-
-    images = visual.read_image_list(path) if path else None
-    if images is not None and (len(images) < len(lines) or any(images[len(lines) :])):
-        raise vp.VandaError(f"{path} has {len(images):,} lines, but {name} has {len(lines):,}")
-    return images and images[: len(lines)]
 
 
 @click.command("train-scorer")
@@ -62,6 +58,7 @@ def _images_for(lines: Sequence[str], name: str, path: str | None) -> list[Path 
 @jobs_option
 @click.option("-o", "--output", metavar="DIR", help="The model directory to write.  [default: MODEL]")
 @force_option
+@interruptible
 def train_scorer(
     directory: str,
     source: str | None,
@@ -107,13 +104,13 @@ def train_scorer(
             visual.Corpus(
                 sources,
                 targets,
-                _images_for(sources, str(source or corpus), images),
+                read_images(images, sources, str(source or corpus)) if images else None,
                 visual.Entities(entities, captions) if entities else None,
                 vp.read_links(alignments, sources, targets) if alignments else None,
             ),
             dev_sources,
             *references,
-            dev_images=_images_for(dev_sources, dev_source, dev_images),
+            dev_images=read_images(dev_images, dev_sources, dev_source) if dev_images else None,
             recipe=replace(visual.PAPER if size == "paper" else visual.Recipe(), **given),
             regions=visual.Regions(resnet) if resnet else None,
             jobs=jobs,
@@ -127,6 +124,7 @@ def train_scorer(
 @click.command("decode-neural")
 @_model_argument
 @click.option("--images", type=FILE, metavar="LIST", help="One image path for each input line.")
+@interruptible
 def decode_neural(directory: str, images: str | None) -> None:
     """Translate standard input with the scorer's network alone."""
     with plain_messages():
@@ -134,7 +132,7 @@ def decode_neural(directory: str, images: str | None) -> None:
         from vanda_py import visual
 
         model, lines = vp.load_model(directory), vp.read_lines(sys.stdin.buffer)
-        outputs = visual.translate_alone(model, lines, _images_for(lines, "standard input", images))
+        outputs = visual.translate_alone(model, lines, read_images(images, lines, "the input") if images else None)
         sys.stdout.buffer.writelines(f"{line}\n".encode() for line in outputs)
         sys.stdout.buffer.flush()
 
@@ -147,6 +145,7 @@ def decode_neural(directory: str, images: str | None) -> None:
 @click.option("--word", "wanted", multiple=True, help="Draw only this word; repeatable.")
 @click.option("-o", "--output", required=True, metavar="FILE", help="The SVG file to write.")
 @force_option
+@interruptible
 def draw_attention(
     directory: str, image: str, sentence: str, side: str, wanted: tuple[str, ...], output: str, force: bool
 ) -> None:

@@ -45,9 +45,8 @@ def em(
     """Yield better and better grammars without end, starting from the grammar's own weights, normalised.
 
     An input is a value of `on`, or a mapping from several interpretations to values; None is skipped.
-    The rules of each
-    state get probabilities as their `RuleWeight`; `smoothing` is added to each rule's expected count,
-    and a rule whose count is then 0 is left out. Glue and pass-through rules keep their scores.
+    The rules of each state get probabilities as their `RuleWeight`; `smoothing` is added to each rule's
+    expected count, and a rule whose count is then 0 is left out. Glue and pass-through rules keep their scores.
     """
     return _rounds(grammar.original, binarize(grammar), list(inputs), on, smoothing, max_span, jobs)
 
