@@ -79,7 +79,7 @@ def train_scorer(
     force: bool,
     **settings: Any,
 ) -> None:
-    """Add a neural scorer that sees images to a trained model, and tune its weights.
+    """Add a neural scorer that sees images to a trained model, and tune all weights.
 
     Finished epochs are kept in DIR.training until the model is written, so after an interruption
     the same command goes on where it stopped.

@@ -89,3 +89,13 @@ def test_fixed_weights_do_not_move():
     )
     weights = optimize(lists, np.zeros(2), np.zeros(2), fixed=[0])
     assert weights[0] == 0 < weights[1]
+
+
+def test_weights_also_rank_well_without_the_rescored_features():
+    # Feature 1 finds the right output by itself, and feature 0 starts out preferring the wrong one.
+    statistics = np.array([[4, 3, 2, 1, 4, 3, 2, 1, 4], [1, 1, 1, 1, 4, 3, 2, 1, 4]], np.float32)
+    lists = Lists(
+        np.array([0, 2]), np.array([0, 2, 2]), np.arange(2, dtype=np.uint32), np.ones(2, np.float32), statistics
+    )
+    start = np.array([-0.1, 20.0])
+    assert optimize(lists, start, start)[0] < 0 < optimize(lists, start, start, rescored=[1])[0]

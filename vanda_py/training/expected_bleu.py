@@ -41,24 +41,31 @@ def log_bleu(totals: Array) -> tuple[float, Array]:
     return np.log(matches / counts).mean() - np.logaddexp(0, sharpness * shortfall) / sharpness, gradient
 
 
-def optimize(lists: Lists, start: Array, prior: Array, fixed: Sequence[int] = ()) -> Array:
+def optimize(
+    lists: Lists, start: Array, prior: Array, fixed: Sequence[int] = (), rescored: Sequence[int] = ()
+) -> Array:
     """Return better weights than `start`. A penalty on the distance from `prior` keeps rare features modest.
 
-    The weights at the positions `fixed` stay as they are.
+    The weights at the positions `fixed` stay as they are. The search that makes the lists does not see the
+    features at `rescored`, so the other weights must also rank well without them.
     """
     probabilities = np.empty(len(lists.statistics))
     expected = np.empty((len(lists.sentences) - 1, lists.statistics.shape[1]))
     penalty = _PENALTY / len(expected)
+    masks = np.ones((1 + bool(rescored), len(start)))
+    masks[1:, list(rescored)] = 0
 
     def loss(weights: Array) -> tuple[float, Array]:
-        _expect(lists, weights, probabilities, expected)
-        value, by_statistic = log_bleu(expected.sum(axis=0))
-        gradient = np.zeros(len(weights))
-        _differentiate(lists, probabilities, expected, by_statistic, gradient)
         away = weights - prior
-        gradient = penalty * away - gradient
+        total, gradient = penalty * (away * away).sum() / 2, penalty * away
+        for mask in masks:
+            _expect(lists, weights * mask, probabilities, expected)
+            value, by_statistic = log_bleu(expected.sum(axis=0))
+            own = np.zeros(len(weights))
+            _differentiate(lists, probabilities, expected, by_statistic, own)
+            total, gradient = total - value, gradient - own * mask
         gradient[list(fixed)] = 0
-        return penalty * (away * away).sum() / 2 - value, gradient
+        return total, gradient
 
     return _minimize(loss, start)
 

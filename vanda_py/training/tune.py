@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -73,15 +73,13 @@ def tune(
     jobs: Jobs = None,
     contexts: Sequence[Any] | None = None,
     scratch: PathLike | None = None,
-    fixed: Collection[str] = (),
 ) -> dict[str, float]:
     """Return the weights with the best BLEU on the sources, starting from the model's own.
 
     Each further argument is one reference for every source. Each round decodes `k` distinct
     outputs, adds them to those of earlier rounds, and maximises their expected BLEU. `contexts`
     holds what the features and rescorers get with each source, such as its image. A cluster's
-    workers get the model through a temporary directory in `scratch`. Those of the model's weights that
-    `fixed` names stay as they are.
+    workers get the model through a temporary directory in `scratch`.
     """
     check_references(sources, references)
     if not references or not sources:
@@ -98,18 +96,17 @@ def tune(
         if workspace.cluster:
             small.save(workspace.path)
         stored = workspace.path if workspace.cluster else small
-        return _rounds(model, stored, lines, rounds, k, jobs, fixed)
+        return _rounds(model, stored, lines, rounds, k, jobs)
 
 
-def _rounds(
-    model: Model, small: Model | Path, lines: list[_Line], rounds: int, k: int, jobs: Jobs, fixed: Collection[str]
-) -> dict[str, float]:
+def _rounds(model: Model, small: Model | Path, lines: list[_Line], rounds: int, k: int, jobs: Jobs) -> dict[str, float]:
     weights = dict(model.weights)
     if not len(model.grammar.nonlinear(model.target)[1]):
         weights.setdefault(model.word_penalty, 0.0)
-    pool, best, best_bleu = _Pool(Vocabulary(weights), len(lines)), weights, -1.0
+    rescored = [name for each in (model.scorer.rescorers() if model.scorer else ()) for name in each.names]
+    pool, best, best_bleu = _Pool(Vocabulary(weights | dict.fromkeys(rescored)), len(lines)), weights, -1.0
     # Moses never tunes this weight, whose feature is large enough to forbid copying.
-    start, held = weights, [pool.names.ids[name] for name in weights if name in (*fixed, MOSES.unknown_word.name)]
+    start, held = weights, [pool.names.ids[name] for name in weights if name == MOSES.unknown_word.name]
     for number in range(rounds + 1):
         size, totals = k if number < rounds else 1, np.zeros(2 * BLEU_ORDER + 1)
         try:
@@ -131,7 +128,7 @@ def _rounds(
             current, prior = (
                 np.array([weight_of(each, name) for name in pool.names.names]) for each in (weights, start)
             )
-            better = optimize(pool.lists(), current, prior, held)
+            better = optimize(pool.lists(), current, prior, held, [pool.names.ids[name] for name in rescored])
             weights = dict(zip(pool.names.names, better.round(6).tolist(), strict=True))
     names = [*pool.names.names, *model.grammar.feature_names.names, *model.text.feature_names()]
     return {name: weight_of(best, name) for name in names}

@@ -165,7 +165,7 @@ class ImageSupport(CompiledFeature):
     A word with several links in its rule takes their mean. Without an image, the value is 0.
     """
 
-    swing = 1.0
+    swing, local = 1.0, True
 
     def __init__(self, translator: Translator, model: SupportModel) -> None:
         self.translator, self.model = translator, model

@@ -38,7 +38,7 @@ def train_scorer(
     jobs: int | None = None,
     checkpoints: PathLike | None = None,
 ) -> Model:
-    """Return the model with a new scorer, whose weights are tuned beside the model's own.
+    """Return the model with a new scorer, and with all weights tuned again.
 
     Text is raw if the model tokenises. With a `checkpoints` directory, a repeated call goes on
     after the last finished epoch.
@@ -76,20 +76,10 @@ def train_scorer(
     scorer = VisualScorer(translator, support, recipe.list_size)
     names = [*(feature.name for feature in scorer.features()), *scorer.rescorers()[0].names]
     weights = {name: weight for name, weight in model.weights.items() if name not in _STARTING_WEIGHTS}
-    # The search's own weights stay: tuned on rescored lists, they drift until it makes worse lists.
-    fixed = list(weights)
     weights |= {name: _STARTING_WEIGHTS[name] for name in names}
     start = replace(model, scorer=replace(scorer, memory={}), weights=weights)
-    weights = tune(
-        start,
-        dev_sources,
-        *dev_references,
-        rounds=recipe.rounds,
-        k=recipe.list_size,
-        jobs=jobs,
-        contexts=dev.images,
-        fixed=fixed,
-    )
+    rounds, k = recipe.rounds, recipe.list_size
+    weights = tune(start, dev_sources, *dev_references, rounds=rounds, k=k, jobs=jobs, contexts=dev.images)
     return replace(model, grammar=model.grammar.with_weights(weights), weights=weights, scorer=scorer)
 
 
