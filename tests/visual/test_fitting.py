@@ -163,5 +163,6 @@ def test_a_scorer_of_ready_made_regions_refuses_photographs_without_their_networ
     assert vp.load_model(tmp_path).decoder().decode(scene.source, scene.image).score == pytest.approx(wanted)
 
 
-def test_tuning_a_scorer_leaves_the_weights_of_the_search_alone(shapes, model):
-    assert {name: model.weights[name] for name in shapes.plain.weights} == pytest.approx(shapes.plain.weights)
+def test_the_grammar_has_the_weights_that_were_tuned_with_the_scorer(shapes, model):
+    assert set(shapes.plain.weights) < set(model.weights)
+    assert model.weights.items() <= model.grammar.weights.items()

@@ -20,7 +20,8 @@ from vanda_py.visual.regions import DEFAULT_RESNET, Regions, is_ready_made
 from vanda_py.visual.scorer import AGREEMENT, NEURAL_MODEL, VisualScorer
 from vanda_py.visual.support import ImageSupport, train_support
 
-_STARTING_WEIGHTS = {NEURAL_MODEL: 10.0, AGREEMENT: 1.0, ImageSupport.name: 10.0}
+# ImageSupport is a likelihood ratio, so it starts with about the weight of all that scores the choice of a word.
+_STARTING_WEIGHTS = {NEURAL_MODEL: 10.0, AGREEMENT: 1.0, ImageSupport.name: 20.0}
 
 
 def _tokenized(lines: Sequence[str], tokenizer: Tokenizer | None) -> Sequence[str]:
