@@ -120,6 +120,14 @@ def test_a_directory_of_format_version_1_opens(root):
     assert {"LanguageModel", "ClassModel", "ContextLexicon", "Split"} <= best.features.keys()
 
 
+def test_a_directory_of_format_version_2_opens(root):
+    """This one must not be regenerated either. tests/visual opens its scorer."""
+    model = vp.load_model(root / "tests/formats/version-2", scorer=False)
+    best = model.decoder().decode("die katze hat eine katze gesehen .")
+    assert (best.value(), best.score) == ("the cat has seen a cat .", pytest.approx(-18.38497))
+    assert model.ranks
+
+
 def test_the_stored_order_of_rules_is_used_only_for_the_stored_model(root, tmp_path):
     files = {name: root / f"grammars/pets.{name}" for name in ("scfg", "weights", "arpa")}
     weights = vp.read_weights(files["weights"]) | {"SourceWordPenalty": 1.5}

@@ -165,3 +165,9 @@ def test_a_newer_or_damaged_scorer_is_refused(model, tmp_path):
     (tmp_path / "scorer.json").write_text(json.dumps({"format": "vanda-py scorer", "version": 2}))
     with pytest.raises(vp.FormatError, match="upgrade"):
         visual.load_scorer(tmp_path)
+
+
+def test_a_scorer_of_format_version_1_opens(root):
+    decoder = vp.load_model(root / "tests/formats/version-2").decoder()
+    best = decoder.decode("die katze hat eine katze gesehen .", np.arange(196).reshape(49, 4) % 7)
+    assert [best.features[name] for name in ("ImageSupport", "NeuralModel")] == pytest.approx([0.3406, -33.552], 1e-3)
