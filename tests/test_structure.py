@@ -10,11 +10,14 @@ import vanda_py as vp
 
 ROOT = Path(__file__).resolve().parent.parent
 LAYERS = [
+    "errors",
+    "runtime",
     "core",
     "algebras",
     "search",
     "features",
     "products",
+    "grammar",
     "text",
     "formats",
     "decoder",

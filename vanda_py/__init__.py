@@ -12,10 +12,16 @@ from vanda_py.algebras.trees import (
 )
 from vanda_py.core.algebra import Algebra
 from vanda_py.core.automaton import StringAutomaton
-from vanda_py.core.cluster import Cluster
 from vanda_py.core.decomposition import Decomposition
 from vanda_py.core.derivation import Application, Derivation
-from vanda_py.core.errors import (
+from vanda_py.core.forest import Forest
+from vanda_py.core.grammar import Grammar, Rule
+from vanda_py.core.interpretation import WILDCARD, Interpretation
+from vanda_py.core.terms import Term, Variable
+from vanda_py.core.vocabulary import tokenize
+from vanda_py.core.weights import weight_of
+from vanda_py.decoder import Decoder
+from vanda_py.errors import (
     CycleError,
     FormatError,
     GrammarError,
@@ -24,22 +30,16 @@ from vanda_py.core.errors import (
     VandaError,
     VandaWarning,
 )
-from vanda_py.core.forest import Forest
-from vanda_py.core.grammar import Grammar, Rule
-from vanda_py.core.interpretation import WILDCARD, Interpretation
-from vanda_py.core.parallel import PerProcess, map_in_order
-from vanda_py.core.terms import Term, Variable
-from vanda_py.core.vocabulary import tokenize
-from vanda_py.core.weights import weight_of
-from vanda_py.decoder import Decoder
 from vanda_py.features.context_lexicon import ContextLexicon
 from vanda_py.features.counts import SourceWordCount, UnknownWordCount, WordCount
 from vanda_py.features.ngram import NgramModel
 from vanda_py.features.protocol import CompiledFeature, Feature, Hadamard, Site
-from vanda_py.formats.alto_corpus import Instance, format_alto_corpus, read_alto_corpus, write_alto_corpus
+from vanda_py.formats.alto.corpus import Instance, format_alto_corpus, read_alto_corpus, write_alto_corpus
+from vanda_py.formats.alto.irtg import parse_automaton, parse_irtg, read_automaton, read_irtg
+from vanda_py.formats.alto.syntax import parse_term
+from vanda_py.formats.alto.writer import format_automaton, format_irtg, write_automaton, write_irtg
 from vanda_py.formats.arpa import read_arpa
 from vanda_py.formats.arpa_writer import write_arpa
-from vanda_py.formats.conversion import convert
 from vanda_py.formats.corpus import (
     PackedLinks,
     format_links,
@@ -49,27 +49,27 @@ from vanda_py.formats.corpus import (
     read_parallel,
     write_links,
 )
+from vanda_py.formats.files import is_irtg, read_input_lines, read_lines, read_text, suffix_of, write_atomically
 from vanda_py.formats.graphs import to_dot, to_networkx
 from vanda_py.formats.hypotheses import format_json, format_k_best
-from vanda_py.formats.irtg import parse_automaton, parse_irtg, read_automaton, read_irtg
-from vanda_py.formats.irtg_syntax import parse_term
-from vanda_py.formats.irtg_writer import format_automaton, format_irtg, write_automaton, write_irtg
-from vanda_py.formats.model_directory import check_destination
 from vanda_py.formats.plf import parse_plf
-from vanda_py.formats.rule_table import read_rule_tables
-from vanda_py.formats.rule_table_writer import write_glue, write_rule_table
 from vanda_py.formats.sgml import Segment, parse_segment
-from vanda_py.formats.text import is_irtg, read_input_lines, read_lines, read_text, suffix_of, write_atomically
-from vanda_py.formats.weights import read_weights, write_weights
+from vanda_py.formats.tables.conversion import convert
+from vanda_py.formats.tables.reader import read_rule_tables
+from vanda_py.formats.tables.weights import read_weights, write_weights
+from vanda_py.formats.tables.writer import write_glue, write_rule_table
+from vanda_py.grammar.binarize import binarize
+from vanda_py.grammar.inspection import Inspection, inspect
+from vanda_py.grammar.table_limit import limit_table
 from vanda_py.model import Model, Scorer, load, load_model
+from vanda_py.model.directory import check_destination
 from vanda_py.products.automata import as_automaton, hadamard
-from vanda_py.products.binarize import binarize
 from vanda_py.products.diagnosis import Failure, explain_failure
 from vanda_py.products.forest_grammar import all_derivations, forest_grammar, node_names
 from vanda_py.products.input import input_product, joint_product
-from vanda_py.products.inspection import Inspection, inspect
 from vanda_py.products.output import output_product
-from vanda_py.products.table_limit import limit_table
+from vanda_py.runtime.cluster import Cluster
+from vanda_py.runtime.parallel import PerProcess, map_in_order
 from vanda_py.search.counting import count_derivations
 from vanda_py.search.expectations import expected_features
 from vanda_py.search.inside_outside import InsideOutside
@@ -82,17 +82,17 @@ from vanda_py.search.sampling import sample
 from vanda_py.text.processing import TextProcessing
 from vanda_py.text.rare_words import RareWords
 from vanda_py.text.tokenizer import Tokenizer
-from vanda_py.training.align import align, align_packed
+from vanda_py.training.align.aligner import align, align_packed
 from vanda_py.training.checkpoints import discard_checkpoints
 from vanda_py.training.em import Round, count_rules, em
-from vanda_py.training.extract import extract
-from vanda_py.training.ghkm import extract_ghkm
-from vanda_py.training.kneser_ney import estimate_arpa, estimate_lm
 from vanda_py.training.lexicon import train_context_lexicon
+from vanda_py.training.ngrams.kneser_ney import estimate_arpa, estimate_lm
+from vanda_py.training.ngrams.word_classes import cluster_words, estimate_class_lm
+from vanda_py.training.rules.extract import extract
+from vanda_py.training.rules.ghkm import extract_ghkm
 from vanda_py.training.score import Score, score
 from vanda_py.training.train import Recipe, train
-from vanda_py.training.tune import tune
-from vanda_py.training.word_classes import cluster_words, estimate_class_lm
+from vanda_py.training.tuning.tune import tune
 
 __all__ = [
     "WILDCARD",

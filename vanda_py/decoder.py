@@ -8,11 +8,11 @@ from typing import Any
 from vanda_py.core.derivation import Derivation
 from vanda_py.core.forest import Forest
 from vanda_py.core.grammar import Grammar
-from vanda_py.core.parallel import map_in_order
 from vanda_py.features.protocol import Features, hadamard
-from vanda_py.products.binarize import binarize
+from vanda_py.grammar.binarize import binarize
 from vanda_py.products.input import joint_product, prepare_input
 from vanda_py.products.output import DEFAULT_POP_LIMIT, output_product, prepare_output
+from vanda_py.runtime.parallel import map_in_order
 from vanda_py.search.kbest import k_best
 from vanda_py.search.knuth import knuth
 from vanda_py.search.mbr import rank_by_risk

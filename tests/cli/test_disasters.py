@@ -99,7 +99,7 @@ def endless(*_):
     threading.Timer(0.2, print, ["spinning"], {"file": sys.stderr}).start()
     spin(numpy.zeros(1))
 
-sys.modules["vanda_py.training.kneser_ney"].write_ngrams = endless
+sys.modules["vanda_py.training.ngrams.kneser_ney"].write_ngrams = endless
 main(["lm", "text", "-o", "lm", "--scratch", "."])
 """
     write("text", "a b\n")

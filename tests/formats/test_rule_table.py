@@ -51,7 +51,7 @@ def test_every_form_of_rule(write):
     ],
 )
 def test_errors_name_the_line(line, message, write, monkeypatch):
-    monkeypatch.setattr("vanda_py.formats.text._BLOCK_CHARACTERS", 50)
+    monkeypatch.setattr("vanda_py.formats.files._BLOCK_CHARACTERS", 50)
     good = "[X] ||| a [X,1] ||| [1] b ||| F=1\n\n" * 5
     path = write("table", f"{good}{line}\n{good}".encode(errors="surrogateescape"))
     with pytest.raises(vp.FormatError, match=message) as caught:
@@ -61,7 +61,7 @@ def test_errors_name_the_line(line, message, write, monkeypatch):
 
 def test_blocks_of_any_size_give_the_same_rules(root, monkeypatch):
     whole = rules_of(root / "grammars/pets.scfg")
-    monkeypatch.setattr("vanda_py.formats.text._BLOCK_CHARACTERS", 70)
+    monkeypatch.setattr("vanda_py.formats.files._BLOCK_CHARACTERS", 70)
     assert rules_of(root / "grammars/pets.scfg") == whole
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import vanda_py as vp
-from vanda_py.training import hmm
+from vanda_py.training.align import hmm
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -58,7 +58,7 @@ def test_a_known_alignment_is_found_for_any_number_of_jobs_and_shards(monkeypatc
     assert right > 0.99 * sum(map(len, gold))
     assert right > 0.98 * sum(map(len, found))
     assert vp.align(sources, targets, jobs=3) == found
-    monkeypatch.setattr("vanda_py.training.align._SHARD_CELLS", 2000)
+    monkeypatch.setattr("vanda_py.training.align.aligner._SHARD_CELLS", 2000)
     assert vp.align(sources, targets, jobs=2) == found
 
 

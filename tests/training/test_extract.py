@@ -78,9 +78,9 @@ def lexical_weight(corpus, words, givens, links, flip):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_rules_counts_links_and_scores_equal_brute_force(seed, tmp_path, monkeypatch):
-    monkeypatch.setattr("vanda_py.training.rule_counts._SHARD_WORDS", 12)
-    monkeypatch.setattr("vanda_py.training.rule_counts._WAITING_BYTES", 100 * seed)
-    monkeypatch.setattr("vanda_py.training.rule_counts._WORDS_PER_FILE", 5 + seed)
+    monkeypatch.setattr("vanda_py.training.rules.counts._SHARD_WORDS", 12)
+    monkeypatch.setattr("vanda_py.training.rules.counts._WAITING_BYTES", 100 * seed)
+    monkeypatch.setattr("vanda_py.training.rules.counts._WORDS_PER_FILE", 5 + seed)
     corpus = random_corpus(seed)
     occurrences = Counter(found for pair in corpus for found in brute_force(*pair))
     counts = Counter(rule for rule, _ in occurrences.elements())
@@ -119,7 +119,7 @@ def test_the_rules_of_cdecs_extractor(shared, tmp_path, write):
 
 
 def test_a_budget_drops_rare_rules_and_leaves_the_others_alone(tmp_path, monkeypatch):
-    monkeypatch.setattr("vanda_py.training.rule_counts._WORDS_PER_FILE", 30)
+    monkeypatch.setattr("vanda_py.training.rules.counts._WORDS_PER_FILE", 30)
     corpus = [pair for seed in range(20) for pair in random_corpus(seed)]
     whole, part, least = (table_of(extracted(corpus, max_rules=most), tmp_path) for most in (None, 600, 1))
     assert len(least) < len(part) <= 600 < len(whole)

@@ -8,9 +8,9 @@ import psutil
 import pytest
 
 import vanda_py as vp
-from vanda_py.core import grouping
-from vanda_py.core.spill import Folder
-from vanda_py.training import rule_counts
+from vanda_py.runtime import grouping
+from vanda_py.runtime.spill import Folder
+from vanda_py.training.rules import counts as rule_counts
 from vanda_py.training.workspace import Workspace
 
 pytestmark = pytest.mark.filterwarnings("ignore::vanda_py.VandaWarning")
@@ -55,7 +55,7 @@ def test_the_budget_limits_how_many_shards_are_under_way(nothing_used):
 def test_a_budget_that_is_too_small_is_refused_and_a_larger_one_resumes(
     tiny, tmp_path, monkeypatch, nothing_used, caplog
 ):
-    monkeypatch.setattr("vanda_py.training.rule_counts._BYTES_PER_RULE", 10**6)
+    monkeypatch.setattr("vanda_py.training.rules.counts._BYTES_PER_RULE", 10**6)
     with pytest.raises(vp.LimitError, match=r"the grammar does not fit .* to [0-9.]+G or more, or keep fewer") as error:
         vp.train(*tiny, memory=2**30, checkpoints=tmp_path)
     with caplog.at_level("INFO"):

@@ -6,9 +6,9 @@ import pytest
 from sacrebleu.metrics.bleu import BLEU
 
 import vanda_py as vp
-from vanda_py.core.arrays import Ragged
+from vanda_py.runtime.arrays import Ragged
 from vanda_py.search.ngram_overlap import bleu_statistics
-from vanda_py.training.expected_bleu import Lists, optimize
+from vanda_py.training.tuning.expected_bleu import Lists, optimize
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from vanda_py.core.errors import VandaError
 from vanda_py.core.term_syntax import read_term
 from vanda_py.core.terms import Image, Term
+from vanda_py.errors import VandaError
 
 _TOKEN = re.compile(r"[()]|[^ \t\r\n()]+")
 

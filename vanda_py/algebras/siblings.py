@@ -10,10 +10,10 @@ from vanda_py.algebras.spans import CONCATENATE
 from vanda_py.core.algebra import Algebra
 from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.decomposition import ANY_LEAF, Clause, Facts, Operation, Scheme, goal_relation
-from vanda_py.core.errors import VandaError
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.interpretation import WILDCARD
 from vanda_py.core.terms import Image, Term
+from vanda_py.errors import VandaError
 
 
 @dataclass(frozen=True)

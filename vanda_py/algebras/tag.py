@@ -16,9 +16,9 @@ from vanda_py.core import limits
 from vanda_py.core.algebra import Algebra
 from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.decomposition import Clause, Decomposition, Operation, Scheme, goal_relation
-from vanda_py.core.errors import GrammarError, LimitError
 from vanda_py.core.terms import Image, Term, preorder, rewrite
 from vanda_py.core.vocabulary import Vocabulary, tokenize
+from vanda_py.errors import GrammarError, LimitError
 
 
 class StringPair(NamedTuple):

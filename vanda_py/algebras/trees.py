@@ -10,9 +10,9 @@ from vanda_py.algebras.brackets import parse_tree
 from vanda_py.algebras.siblings import Siblings, automaton_facts, place_nodes, tree_facts
 from vanda_py.core.algebra import Algebra
 from vanda_py.core.decomposition import Decomposition, goal_relation
-from vanda_py.core.errors import VandaError
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.terms import Image, Term, preorder
+from vanda_py.errors import VandaError
 
 SIBLINGS = "_@_"
 _ARITY = re.compile(r"_[0-9]+$")

@@ -1,1 +1,1 @@
-"""Vocabularies, terms, grammars and forests, and the plumbing of compiled kernels."""
+"""The mathematics: terms, algebras, grammars, forests and derivations."""

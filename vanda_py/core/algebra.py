@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from vanda_py.core.decomposition import Decomposition
-from vanda_py.core.errors import GrammarError
 from vanda_py.core.terms import Image
 from vanda_py.core.vocabulary import tokenize
+from vanda_py.errors import GrammarError
 
 
 class Algebra(ABC):

@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vanda_py.core import limits
-from vanda_py.core.arrays import Array, offsets_of, record
-from vanda_py.core.errors import LimitError, VandaError
-from vanda_py.core.jit import kernel
 from vanda_py.core.vocabulary import tokenize
 from vanda_py.core.weights import INPUT_SCORE, weight_of
+from vanda_py.errors import LimitError, VandaError
+from vanda_py.runtime.arrays import Array, offsets_of, record
+from vanda_py.runtime.jit import kernel
 
 ARC = record(source=np.int32, target=np.int32, copyable=np.bool_)  # A wildcard reads only copyable arcs.
 

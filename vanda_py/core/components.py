@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vanda_py.core.arrays import NONE, Array, Ragged, record
 from vanda_py.core.forest import EDGE, GROUP, Graph
-from vanda_py.core.jit import inline, kernel
+from vanda_py.runtime.arrays import NONE, Array, Ragged, record
+from vanda_py.runtime.jit import inline, kernel
 
 _VISIT = record(
     first_edge=np.int32,

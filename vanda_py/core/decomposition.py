@@ -16,10 +16,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 
 from vanda_py.core import limits
-from vanda_py.core.arrays import NONE, Array
 from vanda_py.core.automaton import StringAutomaton
-from vanda_py.core.errors import LimitError, VandaError
 from vanda_py.core.vocabulary import Vocabulary
+from vanda_py.errors import LimitError, VandaError
+from vanda_py.runtime.arrays import NONE, Array
 
 if TYPE_CHECKING:
     from vanda_py.core.grammar import Grammar

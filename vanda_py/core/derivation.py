@@ -10,14 +10,14 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from vanda_py.core import limits
-from vanda_py.core.arrays import NONE, Array, Ragged
 from vanda_py.core.display import Displayed
-from vanda_py.core.errors import LimitError
 from vanda_py.core.forest import STEP, Forest
 from vanda_py.core.grammar import Rule
 from vanda_py.core.readout import Origin
 from vanda_py.core.terms import Image, Term, Variable, fold, rewrite
 from vanda_py.core.vocabulary import ANY_WORD
+from vanda_py.errors import LimitError
+from vanda_py.runtime.arrays import NONE, Array, Ragged
 
 Value = TypeVar("Value")
 

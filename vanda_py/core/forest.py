@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from vanda_py.core.arrays import Array, record
 from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.display import Displayed
 from vanda_py.core.grammar import Grammar
+from vanda_py.runtime.arrays import Array, record
 
 GOAL_RULE = -1
 """The rule of an edge into the goal. It stands at position 0 of every `RuleList`."""

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from vanda_py.core.algebra import Algebra
-from vanda_py.core.arrays import NONE, Array, Ragged, offsets_of, record
 from vanda_py.core.display import Displayed
-from vanda_py.core.errors import GrammarError
 from vanda_py.core.interpretation import WILDCARD, Interpretation, new_symbols
 from vanda_py.core.terms import Image, Term, preorder, variables
 from vanda_py.core.vocabulary import ANY_WORD_ID, Vocabulary
 from vanda_py.core.weights import weight_of
+from vanda_py.errors import GrammarError
+from vanda_py.runtime.arrays import NONE, Array, Ragged, offsets_of, record
 
 Derived = TypeVar("Derived")
 

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from vanda_py.core.algebra import Algebra
-from vanda_py.core.arrays import Array, Ragged
 from vanda_py.core.terms import Image, Term, Variable, rewrite
 from vanda_py.core.vocabulary import ANY_WORD, ANY_WORD_ID, Vocabulary
+from vanda_py.runtime.arrays import Array, Ragged
 
 Value = TypeVar("Value")
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from vanda_py.core import limits
-from vanda_py.core.arrays import NONE, OUT_OF_SPACE, Array, Ragged, Scratch, offsets_of, ranges
 from vanda_py.core.automaton import StringAutomaton
-from vanda_py.core.errors import GrammarError
 from vanda_py.core.forest import GOAL_RULE, Forest, MatchValues, Scorer
 from vanda_py.core.grammar import Grammar
-from vanda_py.core.jit import kernel
 from vanda_py.core.vocabulary import ANY_WORD_ID, Vocabulary
+from vanda_py.errors import GrammarError
+from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, Ragged, Scratch, offsets_of, ranges
+from vanda_py.runtime.jit import kernel
 
 _NEW = 1 << 31
 _SPELLING = Scratch(lambda size: (np.empty(size, np.int64), np.empty((size, 2), np.int64)), 1 << 12)

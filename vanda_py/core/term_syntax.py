@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
-from vanda_py.core.errors import FormatError, VandaError
 from vanda_py.core.terms import Image, Term
+from vanda_py.errors import FormatError, VandaError
 
 END = ""
 QUOTED = r"""'[^'\n]*'|"[^"\n]*\""""

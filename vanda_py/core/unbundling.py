@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from vanda_py.core import limits
-from vanda_py.core.arrays import Array, Ragged, offsets_of, ranges
 from vanda_py.core.components import sort_graph, useful_edges
-from vanda_py.core.errors import LimitError
 from vanda_py.core.forest import NO_GRAPH, Forest, RuleList
+from vanda_py.errors import LimitError
+from vanda_py.runtime.arrays import Array, Ragged, offsets_of, ranges
 
 
 def distinct_bundles(edges: Array) -> tuple[Ragged, Array]:

@@ -7,7 +7,6 @@ from xml.etree.ElementTree import Element, tostring
 
 from vanda_py.core.derivation import Application, Derivation
 from vanda_py.core.display import as_html
-from vanda_py.core.errors import LimitError, NoDerivationError
 from vanda_py.core.forest import Forest
 from vanda_py.core.grammar import Grammar
 from vanda_py.drawing import svg
@@ -16,6 +15,7 @@ from vanda_py.drawing.images import draw_images
 from vanda_py.drawing.notation import Piece, image_pieces, number
 from vanda_py.drawing.outline import draw_outline
 from vanda_py.drawing.view import View
+from vanda_py.errors import LimitError, NoDerivationError
 
 MOST_RULES = 2_000
 _LISTED_RULES, _NOTEBOOK_RULES = 200, 30

@@ -8,10 +8,10 @@ from statistics import fmean
 from xml.etree.ElementTree import Element
 
 from vanda_py.core.derivation import Application
-from vanda_py.core.errors import LimitError, NoDerivationError
 from vanda_py.core.forest import GOAL_RULE, Forest
 from vanda_py.drawing import svg
 from vanda_py.drawing.notation import number, rule_pieces
+from vanda_py.errors import LimitError, NoDerivationError
 from vanda_py.products.forest_grammar import node_names
 
 MOST_EDGES = 150

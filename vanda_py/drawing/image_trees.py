@@ -9,11 +9,11 @@ from typing import Any, Literal
 from vanda_py.algebras.trees import TreeAlgebra
 from vanda_py.core.algebra import Algebra
 from vanda_py.core.derivation import Derivation
-from vanda_py.core.errors import LimitError
 from vanda_py.core.interpretation import WILDCARD
 from vanda_py.core.terms import Image, Term, Variable, fold, rewrite
 from vanda_py.drawing.notation import EMPTY, leaf_words
 from vanda_py.drawing.view import View
+from vanda_py.errors import LimitError
 
 MOST_VERTICES = 20_000
 

@@ -15,14 +15,14 @@ import numba
 import numpy as np
 from numba.extending import is_jitted
 
-from vanda_py.core.arrays import record
-from vanda_py.core.errors import VandaError
 from vanda_py.core.forest import GOAL_RULE
 from vanda_py.core.grammar import Grammar
-from vanda_py.core.jit import cached, inline
-from vanda_py.core.machine import array_like, arrays_like
 from vanda_py.core.vocabulary import Vocabulary
+from vanda_py.errors import VandaError
 from vanda_py.features.protocol import CompiledFeature, Feature, Site
+from vanda_py.runtime.arrays import record
+from vanda_py.runtime.jit import cached, inline
+from vanda_py.runtime.machine import array_like, arrays_like
 
 CALL = record(
     number=np.int64,  # GOAL_RULE asks for the final value of the only child's state.

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from vanda_py.core.arrays import NONE, Array
 from vanda_py.core.forest import Forest
-from vanda_py.core.jit import inline, kernel
-from vanda_py.core.machine import int64, scramble
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.features.protocol import CompiledFeature
+from vanda_py.runtime.arrays import NONE, Array
+from vanda_py.runtime.jit import inline, kernel
+from vanda_py.runtime.machine import int64, scramble
 
 NO_WORD, OTHER_WORD = "", " "
 """Numbers 0 and 1 of both vocabularies: beyond the sentence or no translation, and an unknown word."""

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from vanda_py.core.arrays import Array
 from vanda_py.features.protocol import CompiledFeature
+from vanda_py.runtime.arrays import Array
 
 
 class WordCount(CompiledFeature):

@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from vanda_py.core.arrays import Array, record
-from vanda_py.core.jit import inline, kernel
-from vanda_py.core.machine import int64, scramble
 from vanda_py.core.vocabulary import Vocabulary, tokenize
 from vanda_py.features.counts import UnknownWordCount
 from vanda_py.features.ngram_tables import BEGIN, END, ORDER, NgramTables, advance
 from vanda_py.features.protocol import CompiledFeature
+from vanda_py.runtime.arrays import Array, record
+from vanda_py.runtime.jit import inline, kernel
+from vanda_py.runtime.machine import int64, scramble
 
 BEGIN_WORD, END_WORD, UNKNOWN_WORD = "<s>", "</s>", "<unk>"
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vanda_py.core.arrays import Array, record
-from vanda_py.core.jit import inline, kernel
-from vanda_py.core.machine import int64, scramble
+from vanda_py.runtime.arrays import Array, record
+from vanda_py.runtime.jit import inline, kernel
+from vanda_py.runtime.machine import int64, scramble
 
 CONTEXT = record(
     backoff=np.float32,

@@ -7,10 +7,10 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-from vanda_py.core.arrays import Array
-from vanda_py.core.errors import VandaError
 from vanda_py.core.forest import Forest
 from vanda_py.core.grammar import Grammar, Rule
+from vanda_py.errors import VandaError
+from vanda_py.runtime.arrays import Array
 
 
 class Site(NamedTuple):

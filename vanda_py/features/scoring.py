@@ -8,15 +8,15 @@ from typing import Any, NamedTuple, NoReturn, TypeGuard, cast
 
 import numpy as np
 
-from vanda_py.core.arrays import NONE, Array, record
-from vanda_py.core.errors import VandaError
 from vanda_py.core.forest import GOAL_RULE, Forest
 from vanda_py.core.grammar import Grammar
-from vanda_py.core.jit import inline, kernel
-from vanda_py.core.machine import address_of, call_at, int64
 from vanda_py.core.vocabulary import ANY_WORD_ID
+from vanda_py.errors import VandaError
 from vanda_py.features.calling import CALL, CompiledEntry, PythonEntry
 from vanda_py.features.protocol import BaseFeature, CompiledFeature, Feature, Hadamard
+from vanda_py.runtime.arrays import NONE, Array, record
+from vanda_py.runtime.jit import inline, kernel
+from vanda_py.runtime.machine import address_of, call_at, int64
 
 NOT_FINITE = -2
 """What a kernel returns in place of a count when a feature failed."""

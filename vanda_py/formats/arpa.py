@@ -7,13 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from vanda_py.core.arrays import NONE, Array
-from vanda_py.core.errors import FormatError, warn
 from vanda_py.core.vocabulary import Vocabulary
+from vanda_py.errors import FormatError, warn
 from vanda_py.features.ngram import BEGIN_WORD, END_WORD, UNKNOWN_WORD, NgramModel
 from vanda_py.features.ngram_tables import Ngrams, build_tables
-from vanda_py.formats.text import PathLike, parse_numbers
+from vanda_py.formats.files import PathLike, parse_numbers
 from vanda_py.formats.tokens import TokenBlock, read_tokens
+from vanda_py.runtime.arrays import NONE, Array
 
 _KENLM_BINARY = ("mmap lm ", "this is a KenLM binary; bring the ARPA text file that it was built from")
 _COUNT = re.compile(r"ngram([0-9]{1,9})=([0-9]{1,18})")

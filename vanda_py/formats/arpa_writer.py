@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vanda_py.core.errors import VandaError
+from vanda_py.errors import VandaError
 from vanda_py.features.ngram import NgramModel
 from vanda_py.features.ngram_tables import Ngrams, list_ngrams
-from vanda_py.formats.text import PathLike, write_atomically
+from vanda_py.formats.files import PathLike, write_atomically
 
 _CHUNK = 1 << 16
 

@@ -10,11 +10,11 @@ from typing import overload
 import numpy as np
 
 from vanda_py.core import grammar
-from vanda_py.core.arrays import Array, Ragged
-from vanda_py.core.errors import FormatError, VandaError
 from vanda_py.core.vocabulary import tokenize
-from vanda_py.formats.text import PathLike, read_lines, write_atomically
+from vanda_py.errors import FormatError, VandaError
+from vanda_py.formats.files import PathLike, read_lines, write_atomically
 from vanda_py.formats.tokens import split_tokens
+from vanda_py.runtime.arrays import Array, Ragged
 
 Links = list[tuple[int, int]]
 

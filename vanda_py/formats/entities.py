@@ -6,8 +6,8 @@ import re
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from vanda_py.core.errors import FormatError
-from vanda_py.formats.text import PathLike, read_text
+from vanda_py.errors import FormatError
+from vanda_py.formats.files import PathLike, read_text
 
 _OPENING = "[/EN#"
 _PHRASE = re.compile(r"(?:([0-9]{1,3}):)?\[/EN#([0-9]{1,18})((?:/[^\s/\[\]]+)*)\s([^\[\]]*)\]")

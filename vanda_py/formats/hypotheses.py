@@ -9,8 +9,8 @@ from itertools import groupby
 from typing import Any
 
 from vanda_py.core.derivation import Derivation, steps_of
-from vanda_py.formats.dialects import CDEC, JOSHUA, MOSES, dialect_named
-from vanda_py.formats.weights import moses_vectors
+from vanda_py.formats.tables.dialects import CDEC, JOSHUA, MOSES, dialect_named
+from vanda_py.formats.tables.weights import moses_vectors
 
 Output = Callable[[Derivation], object]
 

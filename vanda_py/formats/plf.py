@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from vanda_py.core import limits
 from vanda_py.core.automaton import StringAutomaton, Values
-from vanda_py.core.errors import LimitError, VandaError
 from vanda_py.core.vocabulary import tokenize
-from vanda_py.formats.dialects import dialect_named
+from vanda_py.errors import LimitError, VandaError
+from vanda_py.formats.tables.dialects import dialect_named
 
 if TYPE_CHECKING:
     from lark import Lark

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from vanda_py.core.errors import VandaError
+from vanda_py.errors import VandaError
 
 _ATTRIBUTE = re.compile(r"""[ \t]+([A-Za-z_][A-Za-z0-9_]*)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^ \t>"']+))""")
 _OPENING = re.compile(rf"[ \t]*<seg((?:{_ATTRIBUTE.pattern})*+)[ \t]*>")

@@ -9,12 +9,12 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import DTypeLike
 
-from vanda_py.core.arrays import NONE, OUT_OF_SPACE, Array, Ragged, Scratch
-from vanda_py.core.errors import FormatError
-from vanda_py.core.jit import kernel
-from vanda_py.core.machine import scramble
-from vanda_py.core.parallel import available_cores, map_in_order
-from vanda_py.formats.text import PathLike, read_blocks
+from vanda_py.errors import FormatError
+from vanda_py.formats.files import PathLike, read_blocks
+from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, Ragged, Scratch
+from vanda_py.runtime.jit import kernel
+from vanda_py.runtime.machine import scramble
+from vanda_py.runtime.parallel import available_cores, map_in_order
 
 _SPACE, _TAB, _LINE_FEED = b" \t\n"
 _TABLES = Scratch(lambda size: (np.empty(2 * size, np.int32), np.empty(size + 1, np.int32)), 1 << 12)

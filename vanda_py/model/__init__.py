@@ -1,8 +1,8 @@
 """Models, and how files become one."""
 
-from vanda_py.formats.dialects import CDEC
+from vanda_py.formats.tables.dialects import CDEC
 from vanda_py.model.loading import load, load_model
-from vanda_py.model.parts import Model, Scorer
+from vanda_py.model.model import Model, Scorer
 
 DEFAULT_TABLE_SPAN = CDEC.max_span
 

@@ -11,19 +11,19 @@ from pathlib import Path
 import numpy as np
 
 from vanda_py.core.algebra import UnsupportedAlgebra
-from vanda_py.core.errors import VandaError, abridged, warn
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.weights import RULE_WEIGHT, weight_of
+from vanda_py.errors import VandaError, abridged, warn
+from vanda_py.formats.alto.irtg import read_automaton, read_irtg
 from vanda_py.formats.arpa import read_arpa
-from vanda_py.formats.dialects import CDEC, JOSHUA, dialect_named
-from vanda_py.formats.glue import PASS_THROUGH, built_in_rules
-from vanda_py.formats.irtg import read_automaton, read_irtg
-from vanda_py.formats.model_directory import read_model_directory
-from vanda_py.formats.rule_table import read_rule_tables
-from vanda_py.formats.text import PathLike, suffix_of
-from vanda_py.formats.weights import Configuration, read_configuration
-from vanda_py.model.parts import Model
-from vanda_py.products.table_limit import limit_table
+from vanda_py.formats.files import PathLike, suffix_of
+from vanda_py.formats.tables.dialects import CDEC, JOSHUA, dialect_named
+from vanda_py.formats.tables.glue import PASS_THROUGH, built_in_rules
+from vanda_py.formats.tables.reader import read_rule_tables
+from vanda_py.formats.tables.weights import Configuration, read_configuration
+from vanda_py.grammar.table_limit import limit_table
+from vanda_py.model.directory import read_model_directory
+from vanda_py.model.model import Model
 from vanda_py.text.processing import NO_PROCESSING, TextProcessing
 
 _READERS = {".irtg": read_irtg, ".auto": read_automaton}

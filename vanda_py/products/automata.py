@@ -8,15 +8,15 @@ from typing import overload
 import numpy as np
 
 from vanda_py.algebras.trees import TreeAlgebra
-from vanda_py.core.arrays import Ragged
 from vanda_py.core.decomposition import Decomposition
-from vanda_py.core.errors import VandaError
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.interpretation import Interpretation, new_symbols
+from vanda_py.errors import VandaError
 from vanda_py.features import protocol
 from vanda_py.features.protocol import Features, Hadamard
 from vanda_py.products.forest_grammar import forest_grammar
 from vanda_py.products.input import input_product
+from vanda_py.runtime.arrays import Ragged
 
 DERIVATION = "derivation"
 """The name of the interpretation in which a derivation's value is its own tree."""

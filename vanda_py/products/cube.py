@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vanda_py.core.arrays import NONE, OUT_OF_SPACE, Array, Scratch, record
 from vanda_py.core.forest import EDGE
-from vanda_py.core.jit import inline, kernel
-from vanda_py.core.machine import int64, scramble
-from vanda_py.core.tournament import dequeue, enqueue, open_queue, widen_queue
 from vanda_py.features.scoring import NOT_FINITE, Machine, place, step_feature
+from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, Scratch, record
+from vanda_py.runtime.jit import inline, kernel
+from vanda_py.runtime.machine import int64, scramble
+from vanda_py.runtime.tournament import dequeue, enqueue, open_queue, widen_queue
 
 UNLIMITED = (1 << 31) - 1
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vanda_py.core.automaton import StringAutomaton
-from vanda_py.core.errors import abridged
 from vanda_py.core.grammar import Grammar
+from vanda_py.errors import abridged
 from vanda_py.products.general import covered_spans
 from vanda_py.products.input import automaton_of, check_input
 

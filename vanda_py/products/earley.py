@@ -11,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from vanda_py.core import limits
-from vanda_py.core.arrays import NONE, OUT_OF_SPACE, Array, Scratch, record
 from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.forest import Forest, Graph
 from vanda_py.core.grammar import Grammar
-from vanda_py.core.jit import inline, kernel
-from vanda_py.core.machine import int64, scramble
 from vanda_py.core.vocabulary import ANY_WORD_ID
 from vanda_py.products.trie import needed_words, trie_of
 from vanda_py.products.unpacking import CHART_TOO_LARGE, forest_node, unpack
+from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, Scratch, record
+from vanda_py.runtime.jit import inline, kernel
+from vanda_py.runtime.machine import int64, scramble
 
 # An item's kind is a trie node for a dotted item, `len(trie) + 2 * state` for a complete state,
 # and one more than that for the call of a state at a position.

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from vanda_py.core.arrays import NONE, Array, Ragged
 from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.forest import EDGE, GOAL_RULE, MATCH, NO_GRAPH, Forest, MatchValues, RuleList
 from vanda_py.core.grammar import FEATURE, Grammar
@@ -16,6 +15,7 @@ from vanda_py.core.interpretation import Interpretation
 from vanda_py.core.unbundling import single_edges, with_single_edges
 from vanda_py.core.vocabulary import ANY_WORD_ID, Vocabulary
 from vanda_py.core.weights import RULE_WEIGHT
+from vanda_py.runtime.arrays import NONE, Array, Ragged
 
 GOAL_NAME = "goal"
 

@@ -13,16 +13,16 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from vanda_py.core import limits
-from vanda_py.core.arrays import NONE, OUT_OF_SPACE, Array, Scratch, record
 from vanda_py.core.decomposition import ARC, FINAL, RELATION, VALUES, WIDTH, Decomposition
-from vanda_py.core.errors import VandaError
 from vanda_py.core.forest import Forest, MatchValues
 from vanda_py.core.grammar import Grammar
-from vanda_py.core.jit import inline, kernel
-from vanda_py.core.machine import int64, scramble
 from vanda_py.core.weights import INPUT_SCORE, weight_of
+from vanda_py.errors import VandaError
 from vanda_py.products.joins import GOAL_KIND, TRUTH, Program, program_of
 from vanda_py.products.unpacking import CHART_TOO_LARGE, Unpacked, forest_node, unpack
+from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, Scratch, record
+from vanda_py.runtime.jit import inline, kernel
+from vanda_py.runtime.machine import int64, scramble
 
 Result = TypeVar("Result")
 

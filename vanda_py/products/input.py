@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from vanda_py.core.arrays import Array
 from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.decomposition import Decomposition
-from vanda_py.core.errors import GrammarError, VandaError
 from vanda_py.core.forest import GOAL_RULE, Forest, MatchValues
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.readout import Origin
 from vanda_py.core.unbundling import distinct_bundles, single_edges, with_single_edges
 from vanda_py.core.weights import RULE_WEIGHT
+from vanda_py.errors import GrammarError, VandaError
 from vanda_py.products.earley import earley_product
 from vanda_py.products.forest_grammar import grammar_of_edges
 from vanda_py.products.general import general_product
 from vanda_py.products.trie import trie_of
+from vanda_py.runtime.arrays import Array
 
 
 def input_product(

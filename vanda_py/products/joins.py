@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vanda_py.core.arrays import NONE, Array, Ragged, offsets_of, record
 from vanda_py.core.components import useful_edges
 from vanda_py.core.decomposition import WIDTH, Clause, Relation, Scheme, goal_relation
 from vanda_py.core.forest import GOAL_RULE, RuleList
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.vocabulary import Vocabulary
+from vanda_py.runtime.arrays import NONE, Array, Ragged, offsets_of, record
 
 GOAL_KIND = 0
 TRUTH: Relation = ("truth",)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from vanda_py.core.arrays import NONE, Array, record
-from vanda_py.core.jit import kernel
+from vanda_py.runtime.arrays import NONE, Array, record
+from vanda_py.runtime.jit import kernel
 
 OUTLOOK = record(
     inside=np.float64,

@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 
 from vanda_py.core import limits
-from vanda_py.core.arrays import OUT_OF_SPACE, Array, Ragged, copy_records
 from vanda_py.core.components import sort_graph
-from vanda_py.core.errors import GrammarError, VandaError
 from vanda_py.core.forest import GOAL_RULE, GROUP, Forest, Graph, RuleList
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.unbundling import single_edges, singles_of
+from vanda_py.errors import GrammarError, VandaError
 from vanda_py.features.protocol import Features, Hadamard, hadamard
 from vanda_py.features.scoring import NOT_FINITE, Scoring
 from vanda_py.products import cube
 from vanda_py.products.input import input_product
 from vanda_py.products.outlook import OUTLOOK, survey
 from vanda_py.products.ranking import Ranking
+from vanda_py.runtime.arrays import OUT_OF_SPACE, Array, Ragged, copy_records
 
 DEFAULT_POP_LIMIT = 200
 

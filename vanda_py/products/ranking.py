@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vanda_py.core.arrays import NONE, Array, record
 from vanda_py.core.forest import EDGE, GOAL_RULE, MATCH, RuleList
 from vanda_py.core.grammar import Grammar
-from vanda_py.core.jit import inline, kernel
-from vanda_py.core.machine import int64, prefetch
 from vanda_py.features.protocol import Hadamard
 from vanda_py.features.scoring import NOT_FINITE, BoundScoring, Machine, Scoring, place, step_feature
 from vanda_py.products.trie import Trie
+from vanda_py.runtime.arrays import NONE, Array, record
+from vanda_py.runtime.jit import inline, kernel
+from vanda_py.runtime.machine import int64, prefetch
 
 # Kept at a bundle's first position.
 BUNDLE = record(

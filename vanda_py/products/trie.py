@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vanda_py.core.arrays import Array, Ragged, record, run_starts
-from vanda_py.core.errors import GrammarError
 from vanda_py.core.forest import GOAL_RULE, RuleList
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.vocabulary import ANY_WORD_ID
+from vanda_py.errors import GrammarError
+from vanda_py.runtime.arrays import Array, Ragged, record, run_starts
 
 _FEW_STATES, _LEVELS = 16, 8
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from vanda_py.core import limits
-from vanda_py.core.arrays import NONE, OUT_OF_SPACE, Array, Scratch, copy_records
 from vanda_py.core.components import sort_graph
 from vanda_py.core.forest import EDGE, MATCH, NO_GRAPH, Graph
-from vanda_py.core.jit import inline
+from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, Scratch, copy_records
+from vanda_py.runtime.jit import inline
 
 CHART_TOO_LARGE = "the chart has more than {limit:,} entries; shorten the input or set a span limit"
 

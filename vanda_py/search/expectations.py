@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 
 from vanda_py.core import limits
-from vanda_py.core.arrays import NONE, OUT_OF_SPACE, Array, Ragged, Scratch, copy_records
 from vanda_py.core.forest import STEP, Forest
-from vanda_py.core.jit import kernel
 from vanda_py.core.readout import Origin
 from vanda_py.core.unbundling import single_edges, with_single_edges
+from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, Ragged, Scratch, copy_records
+from vanda_py.runtime.jit import kernel
 from vanda_py.search.inside_outside import InsideOutside
 from vanda_py.search.knuth import TOO_MANY_RULES, best_edges
 

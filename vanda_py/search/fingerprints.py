@@ -5,7 +5,7 @@ A fingerprint is the hash and the base to the power of the length, both modulo 2
 
 from __future__ import annotations
 
-from vanda_py.core.jit import inline
+from vanda_py.runtime.jit import inline
 
 _PRIME = (1 << 61) - 1
 _BASE = 0x12F3A5C7E9B1D457

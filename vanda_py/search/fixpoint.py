@@ -11,10 +11,10 @@ from typing import NoReturn
 
 import numpy as np
 
-from vanda_py.core.arrays import NONE, Array
 from vanda_py.core.forest import Graph
-from vanda_py.core.jit import kernel
 from vanda_py.core.unbundling import tails_of
+from vanda_py.runtime.arrays import NONE, Array
+from vanda_py.runtime.jit import kernel
 
 _ROUNDS, _SETTLED = 200, 1e-14
 _NEWTON_STEPS, _NEARLY_SETTLED = 100, 1e-11

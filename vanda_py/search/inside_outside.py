@@ -8,11 +8,11 @@ from typing import NoReturn
 
 import numpy as np
 
-from vanda_py.core.arrays import NONE, Array, copy_records
-from vanda_py.core.errors import CycleError, VandaError, abridged
 from vanda_py.core.forest import EDGE, GOAL_RULE, Forest, Graph
-from vanda_py.core.jit import kernel
 from vanda_py.core.unbundling import distinct_bundles
+from vanda_py.errors import CycleError, VandaError, abridged
+from vanda_py.runtime.arrays import NONE, Array, copy_records
+from vanda_py.runtime.jit import kernel
 from vanda_py.search.fixpoint import least_fixpoint
 
 # Rounding hides whether a cycle weighs 1 or slightly less. Expectations are the more sensitive to that.

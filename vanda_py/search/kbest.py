@@ -14,15 +14,15 @@ from typing import NamedTuple
 import numpy as np
 
 from vanda_py.core import limits
-from vanda_py.core.arrays import NONE, OUT_OF_SPACE, Array, Ragged, Scratch, copy_records, record
 from vanda_py.core.components import sort_graph
 from vanda_py.core.derivation import Derivation
-from vanda_py.core.errors import warn
 from vanda_py.core.forest import Forest
-from vanda_py.core.jit import inline, kernel
-from vanda_py.core.machine import int64, scramble
 from vanda_py.core.readout import Origin
 from vanda_py.core.vocabulary import ANY_WORD_ID, Vocabulary
+from vanda_py.errors import warn
+from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, Ragged, Scratch, copy_records, record
+from vanda_py.runtime.jit import inline, kernel
+from vanda_py.runtime.machine import int64, scramble
 from vanda_py.search.fingerprints import concatenate, of_word
 from vanda_py.search.knuth import STEP_SPACE, TOO_MANY_RULES, BestEdges, best_edges
 

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from vanda_py.core import limits
-from vanda_py.core.arrays import NONE, OUT_OF_SPACE, Array, Scratch, copy_records
 from vanda_py.core.derivation import Derivation
-from vanda_py.core.errors import CycleError, NoDerivationError, abridged
 from vanda_py.core.forest import STEP, Forest
-from vanda_py.core.jit import kernel
+from vanda_py.errors import CycleError, NoDerivationError, abridged
+from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, Scratch, copy_records
+from vanda_py.runtime.jit import kernel
 
 # Smaller differences are rounding: they neither break a tie nor make a cycle of weight 1 a gain.
 _LEAST_GAIN = 1e-9

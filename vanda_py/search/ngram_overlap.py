@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from vanda_py.core.arrays import Array, Ragged
+from vanda_py.runtime.arrays import Array, Ragged
 
 BLEU_ORDER = 4
 

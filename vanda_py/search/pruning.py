@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from vanda_py.core.arrays import Array
 from vanda_py.core.components import useful_edges
-from vanda_py.core.errors import VandaError
 from vanda_py.core.forest import Forest
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.unbundling import single_edges, tails_of, with_single_edges
+from vanda_py.errors import VandaError
+from vanda_py.runtime.arrays import Array
 from vanda_py.search.inside_outside import InsideOutside
 from vanda_py.search.knuth import best_edges
 

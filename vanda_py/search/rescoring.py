@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vanda_py.core.arrays import Array
 from vanda_py.core.derivation import Derivation
-from vanda_py.core.errors import VandaError
 from vanda_py.core.forest import GOAL_RULE
 from vanda_py.core.weights import weight_of
+from vanda_py.errors import VandaError
+from vanda_py.runtime.arrays import Array
 
 
 class Rescorer(ABC):

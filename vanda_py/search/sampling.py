@@ -7,10 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from vanda_py.core import limits
-from vanda_py.core.arrays import OUT_OF_SPACE, Array, Ragged, copy_records
 from vanda_py.core.derivation import Derivation
 from vanda_py.core.forest import Forest
-from vanda_py.core.jit import inline, kernel
+from vanda_py.runtime.arrays import OUT_OF_SPACE, Array, Ragged, copy_records
+from vanda_py.runtime.jit import inline, kernel
 from vanda_py.search.inside_outside import InsideOutside
 from vanda_py.search.knuth import STEP_SPACE, TOO_MANY_RULES, require_derivation
 

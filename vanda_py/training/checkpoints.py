@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from vanda_py.core.errors import progress
-from vanda_py.core.spill import PREFIX as TEMPORARY
+from vanda_py.errors import progress
 from vanda_py.formats.corpus import PackedLinks, write_links
-from vanda_py.formats.text import PathLike, write_atomically
+from vanda_py.formats.files import PathLike, write_atomically
 from vanda_py.model import Model, load_model
+from vanda_py.runtime.spill import PREFIX as TEMPORARY
 
 Result = TypeVar("Result")
 

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vanda_py.core.arrays import NONE, Array
-from vanda_py.core.errors import VandaError, abridged, warn
 from vanda_py.core.forest import Forest
 from vanda_py.core.grammar import Grammar
-from vanda_py.core.parallel import map_in_order
 from vanda_py.core.terms import Term
 from vanda_py.core.vocabulary import ANY_WORD_ID
 from vanda_py.core.weights import RULE_WEIGHT, weight_of
+from vanda_py.errors import VandaError, abridged, warn
+from vanda_py.grammar.binarize import binarize
 from vanda_py.products.automata import as_automaton
-from vanda_py.products.binarize import binarize
 from vanda_py.products.input import joint_product
+from vanda_py.runtime.arrays import NONE, Array
+from vanda_py.runtime.parallel import map_in_order
 from vanda_py.search.inside_outside import InsideOutside
 
 # Forests are kept from round to round up to this many edges in all; the others are parsed again.

@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from vanda_py.core.arrays import NONE, Array, Ragged, ranges, run_starts
-from vanda_py.core.jit import kernel
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.features import context_lexicon as lexicon
 from vanda_py.features.context_lexicon import (
@@ -21,8 +19,10 @@ from vanda_py.features.context_lexicon import (
 )
 from vanda_py.features.ngram import UNKNOWN_WORD
 from vanda_py.formats.corpus import Links
-from vanda_py.training.text import checked_links, parallel_texts
-from vanda_py.training.word_classes import cluster_text
+from vanda_py.runtime.arrays import NONE, Array, Ragged, ranges, run_starts
+from vanda_py.runtime.jit import kernel
+from vanda_py.training.ngrams.word_classes import cluster_text
+from vanda_py.training.numbered import checked_links, parallel_texts
 from vanda_py.training.workspace import Workspace
 
 _CLASSES = 100

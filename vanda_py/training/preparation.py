@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from vanda_py.core.arrays import Array, Ragged, offsets_of, ranges
-from vanda_py.core.parallel import Jobs, map_in_order
 from vanda_py.core.vocabulary import tokenize
 from vanda_py.formats.corpus import PackedLinks
+from vanda_py.runtime.arrays import Array, Ragged, offsets_of, ranges
+from vanda_py.runtime.parallel import Jobs, map_in_order
 from vanda_py.text.processing import NO_PROCESSING, TextProcessing
 from vanda_py.text.rare_words import RareWords
 from vanda_py.text.tokenizer import Tokenizer
 from vanda_py.training.checkpoints import Checkpoints
-from vanda_py.training.text import Text
+from vanda_py.training.numbered import Text
 
 _SHARD_LINES = 2000
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from vanda_py.core.errors import VandaError
+from vanda_py.errors import VandaError
 
 METRICS = ("bleu", "chrf", "ter")
 

@@ -8,24 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from vanda_py.core.arrays import Array
-from vanda_py.core.errors import VandaError, warn
-from vanda_py.core.parallel import Jobs
+from vanda_py.errors import VandaError, warn
 from vanda_py.formats.corpus import Links, PackedLinks
-from vanda_py.formats.hiero import SOURCE, TARGET
-from vanda_py.formats.text import PathLike
+from vanda_py.formats.files import PathLike
+from vanda_py.formats.tables.hiero import SOURCE, TARGET
+from vanda_py.grammar.table_limit import limit_table
 from vanda_py.model import DEFAULT_TABLE_SPAN, Model
-from vanda_py.products.table_limit import limit_table
+from vanda_py.runtime.arrays import Array
+from vanda_py.runtime.parallel import Jobs
 from vanda_py.text import rare_words
-from vanda_py.training.align import align_packed
+from vanda_py.training.align.aligner import align_packed
 from vanda_py.training.checkpoints import Checkpoints
-from vanda_py.training.extract import MAX_RULES, extract
-from vanda_py.training.kneser_ney import estimate_lm
 from vanda_py.training.lexicon import train_context_lexicon
+from vanda_py.training.ngrams.kneser_ney import estimate_lm
+from vanda_py.training.ngrams.word_classes import estimate_class_lm
+from vanda_py.training.numbered import checked_links, parallel_texts, usable_pairs
 from vanda_py.training.preparation import Corpus
-from vanda_py.training.text import checked_links, parallel_texts, usable_pairs
-from vanda_py.training.tune import check_references, tune
-from vanda_py.training.word_classes import estimate_class_lm
+from vanda_py.training.rules.extract import MAX_RULES, extract
+from vanda_py.training.tuning.tune import check_references, tune
 from vanda_py.training.workspace import Workspace
 
 _MOST_HELD_OUT = 1000

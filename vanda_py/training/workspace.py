@@ -7,10 +7,10 @@ import math
 import sys
 from collections.abc import Callable, Iterable, Iterator
 
-from vanda_py.core.errors import LimitError
-from vanda_py.core.parallel import Item, Jobs, Result, Workers, map_in_order, thread_count
-from vanda_py.core.spill import Folder
-from vanda_py.formats.text import PathLike
+from vanda_py.errors import LimitError
+from vanda_py.formats.files import PathLike
+from vanda_py.runtime.parallel import Item, Jobs, Result, Workers, map_in_order, thread_count
+from vanda_py.runtime.spill import Folder
 
 
 class Workspace(Folder):

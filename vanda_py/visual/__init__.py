@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from vanda_py.core.errors import VandaError
+from vanda_py.errors import VandaError
 
 if not all(map(find_spec, ("PIL", "safetensors", "tokenizers", "torch", "transformers"))):
     raise VandaError("images and scorers need an add-on; in a checkout of vanda-py, run: pip install '.[visual]'")

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vanda_py.core.arrays import Array
+from vanda_py.runtime.arrays import Array
 
 _USUAL_PIECES = 40  # Batches of longer sentences hold fewer of them.
 

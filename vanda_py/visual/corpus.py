@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vanda_py.core.errors import VandaError, abridged, progress, warn
 from vanda_py.core.vocabulary import tokenize
+from vanda_py.errors import VandaError, abridged, progress, warn
 from vanda_py.formats.corpus import Links
-from vanda_py.training.align import align
-from vanda_py.training.text import checked_links, parallel_texts, usable_pairs
+from vanda_py.training.align.aligner import align
+from vanda_py.training.numbered import checked_links, parallel_texts, usable_pairs
 from vanda_py.visual.images import Image
 from vanda_py.visual.recipe import MNMT, NMT, SVA, SVA_SCA
 from vanda_py.visual.supervision import Entities, WordBoxes

@@ -15,11 +15,11 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from vanda_py.core.arrays import Array
-from vanda_py.core.errors import VandaError, progress, warn
-from vanda_py.core.parallel import map_in_order
 from vanda_py.core.vocabulary import tokenize
-from vanda_py.formats.text import PathLike
+from vanda_py.errors import VandaError, progress, warn
+from vanda_py.formats.files import PathLike
+from vanda_py.runtime.arrays import Array
+from vanda_py.runtime.parallel import map_in_order
 from vanda_py.training.checkpoints import Checkpoints
 from vanda_py.training.score import score
 from vanda_py.visual.batches import batches, padded

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from vanda_py.core.arrays import Array
 from vanda_py.formats.entities import Box
+from vanda_py.runtime.arrays import Array
 
 SIDE = 7
 CELLS = SIDE * SIDE

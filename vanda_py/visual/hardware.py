@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import torch
 
-from vanda_py.core.parallel import available_cores
+from vanda_py.runtime.parallel import available_cores
 
 
 def best_device() -> torch.device:

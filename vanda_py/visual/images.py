@@ -9,9 +9,9 @@ import numpy as np
 import PIL.Image
 import PIL.ImageOps
 
-from vanda_py.core.arrays import Array
-from vanda_py.core.errors import FormatError
-from vanda_py.formats.text import PathLike, read_lines
+from vanda_py.errors import FormatError
+from vanda_py.formats.files import PathLike, read_lines
+from vanda_py.runtime.arrays import Array
 from vanda_py.visual.grid import CROPPED, MARGIN, RESIZED
 
 Image = PathLike | Array

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import PIL.Image
 
-from vanda_py.formats.text import PathLike
+from vanda_py.formats.files import PathLike
 from vanda_py.visual.grid import CROPPED, SIDE
 from vanda_py.visual.images import read_pixels
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from vanda_py.core.errors import VandaError
+from vanda_py.errors import VandaError
 
 SYSTEMS = NMT, MNMT, SVA, SVA_SCA = ("nmt", "mnmt", "sva", "sva+sca")
 """Text alone; with visual attention; that attention supervised; cross-lingual attention supervised too."""

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from vanda_py.core.arrays import Array
-from vanda_py.core.errors import FormatError, VandaError
-from vanda_py.formats.text import PathLike, temporary_sibling
+from vanda_py.errors import FormatError, VandaError
+from vanda_py.formats.files import PathLike, temporary_sibling
+from vanda_py.runtime.arrays import Array
 from vanda_py.visual.grid import CELLS, SIDE
 from vanda_py.visual.hardware import best_device
 from vanda_py.visual.images import Image, read_pixels

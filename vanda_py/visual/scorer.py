@@ -13,11 +13,11 @@ import numpy as np
 import safetensors.torch
 from tokenizers import Tokenizer
 
-from vanda_py.core.arrays import Array
 from vanda_py.core.derivation import Derivation
-from vanda_py.core.errors import FormatError
 from vanda_py.core.vocabulary import tokenize
-from vanda_py.formats.text import PathLike, read_text
+from vanda_py.errors import FormatError
+from vanda_py.formats.files import PathLike, read_text
+from vanda_py.runtime.arrays import Array
 from vanda_py.search.rescoring import Rescorer
 from vanda_py.visual.grid import CELLS, SIDE
 from vanda_py.visual.hardware import best_device, seeded, threads

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from vanda_py.core.arrays import Array
-from vanda_py.core.errors import FormatError
+from vanda_py.errors import FormatError
 from vanda_py.formats.corpus import Links
 from vanda_py.formats.entities import Box, Caption, read_boxes, read_captions
-from vanda_py.formats.text import PathLike
+from vanda_py.formats.files import PathLike
+from vanda_py.runtime.arrays import Array
 from vanda_py.visual.grid import CELLS, cells_of
 
 WordBoxes = list[list[Box]]

@@ -13,11 +13,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from vanda_py.core.arrays import Array
 from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.forest import Forest
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.features.protocol import CompiledFeature
+from vanda_py.runtime.arrays import Array
 from vanda_py.visual.corpus import Pair
 from vanda_py.visual.hardware import seeded, threads
 from vanda_py.visual.images import Image

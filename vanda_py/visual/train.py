@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from vanda_py.algebras.strings import StringAlgebra
-from vanda_py.core.errors import VandaError, progress, warn
-from vanda_py.formats.text import PathLike
+from vanda_py.errors import VandaError, progress, warn
+from vanda_py.formats.files import PathLike
 from vanda_py.model import Model
 from vanda_py.text.tokenizer import Tokenizer
-from vanda_py.training.tune import check_references, tune
+from vanda_py.training.tuning.tune import check_references, tune
 from vanda_py.visual.corpus import Corpus, checked_images
 from vanda_py.visual.fitting import Development, fit, stored_regions
 from vanda_py.visual.hardware import threads

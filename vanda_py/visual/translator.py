@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 
 from vanda_py.core import limits
-from vanda_py.core.arrays import Array
-from vanda_py.core.errors import LimitError, VandaError
 from vanda_py.core.vocabulary import tokenize
+from vanda_py.errors import LimitError, VandaError
+from vanda_py.runtime.arrays import Array
 from vanda_py.visual.batches import batches, padded
 from vanda_py.visual.corpus import checked_images
 from vanda_py.visual.images import Image

@@ -1,0 +1,1 @@
+"""Alto's grammars, automata and corpora."""

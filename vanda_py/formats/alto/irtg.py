@@ -1,0 +1,150 @@
+"""Reads grammars and automata in Alto's `.irtg` and `.auto` formats."""
+
+from __future__ import annotations
+
+import decimal
+import math
+from collections.abc import Iterable
+
+from vanda_py.algebras import ALGEBRAS
+from vanda_py.core.algebra import Algebra, UnsupportedAlgebra
+from vanda_py.core.grammar import Grammar, Rule
+from vanda_py.core.terms import Image, Term, Variable, rewrite
+from vanda_py.core.weights import RULE_WEIGHT
+from vanda_py.errors import FormatError, warn
+from vanda_py.formats.alto.syntax import (
+    DECIMALS,
+    ESCAPED_STAR,
+    STAR,
+    Declaration,
+    RuleSyntax,
+    Source,
+)
+from vanda_py.formats.files import PathLike, collection_paused, read_text
+from vanda_py.products.automata import as_automaton
+
+_MOST_WARNINGS = 20
+
+
+def read_irtg(path: PathLike, algebras: Iterable[Algebra] = ()) -> Grammar:
+    """Read a grammar. Ln of each rule's weight becomes its feature `RuleWeight`.
+
+    The file may also name the given `algebras`.
+    """
+    return parse_irtg(read_text(path), path, algebras)
+
+
+def parse_irtg(text: str, name: PathLike = "<irtg>", algebras: Iterable[Algebra] = ()) -> Grammar:
+    """Read a grammar from a string. `name` stands in for the file's name in messages."""
+    with collection_paused():
+        source, known = Source(text, name), [*algebras, *ALGEBRAS.values()]
+        declared: dict[str, Algebra] = {}
+        statements: list[RuleSyntax] = []
+        for statement in source.statements():
+            if not isinstance(statement, Declaration):
+                statements.append(statement)
+            elif statements:
+                source.fail(statement.place, "interpretations must be declared before the first rule")
+            elif statement.name in declared:
+                source.fail(statement.place, "this interpretation is declared twice")
+            else:
+                declared[statement.name] = _algebra(source, statement, known)
+        if not declared:
+            raise FormatError("the grammar must begin with 'interpretation NAME: ALGEBRA'", name, 1)
+        return _grammar(source, statements, declared)
+
+
+def read_automaton(path: PathLike) -> Grammar:
+    """Read a weighted tree automaton from an `.auto` file, as a grammar whose values are its derivation trees."""
+    return parse_automaton(read_text(path), path)
+
+
+def parse_automaton(text: str, name: PathLike = "<auto>") -> Grammar:
+    """Read an automaton from a string."""
+    with collection_paused():
+        source, statements = Source(text, name), []
+        for statement in source.statements():
+            if isinstance(statement, Declaration) or statement.images:
+                source.fail(statement.place, "an automaton has no interpretations; name a grammar *.irtg")
+            statements.append(statement)
+        return as_automaton(_grammar(source, statements, {}))
+
+
+def _grammar(source: Source, statements: list[RuleSyntax], algebras: dict[str, Algebra]) -> Grammar:
+    if not statements:
+        raise FormatError("the grammar has no rules", source.path, source.text.rstrip("\n").count("\n") + 1)
+    images = _images_by_label(source, statements, algebras)
+    rules: dict[tuple[str, str, tuple[str, ...]], Rule | None] = {}
+    repeated = []
+    for head, label, children, place, weight_place, _ in statements:
+        weight = "1" if weight_place is None else source.items[weight_place]
+        if weight_place is not None and weight[0] == "-" and decimal.Decimal(weight) < 0:
+            source.fail(weight_place, "a weight cannot be negative; weights multiply, and are not logarithms")
+        score = _logarithm(weight)
+        rule = Rule(head, label, children, images[label], {RULE_WEIGHT: score})
+        if len(rule.images) < len(algebras):
+            source.fail(place, f"rule {rule} has no image in [{next(n for n in algebras if n not in rule.images)}]")
+        if (head, label, children) in rules:
+            repeated.append((place, rule))
+        else:
+            rules[head, label, children] = rule if score > -math.inf else None
+    shown = repeated[:_MOST_WARNINGS]
+    for (_, rule), offset in zip(shown, source.offsets([place for place, _ in shown]), strict=True):
+        line = source.text.count("\n", 0, offset) + 1
+        warn(f"{source.path}:{line}: rule {rule} is repeated; its first weight stays")
+    if len(repeated) > len(shown):
+        warn(f"{source.path}: {len(repeated) - len(shown):,} more rules are repeated")
+    if not source.finals:
+        warn(f"{source.path}: no state is marked as final with !, so nothing will parse")
+    return Grammar.from_rules(algebras, filter(None, rules.values()), source.finals)
+
+
+def _logarithm(weight: str) -> float:
+    return (
+        math.log(number) if 1e-300 < (number := float(weight)) < 1e300 else float(decimal.Decimal(weight).ln(DECIMALS))
+    )
+
+
+def _algebra(source: Source, declaration: Declaration, known: list[Algebra]) -> Algebra:
+    name = declaration.algebra
+    for algebra in known:
+        if name in (algebra.name, algebra.alto_class, algebra.alto_class.rpartition(".")[2]):
+            return algebra
+    if "." not in name:
+        names = ", ".join(algebra.name for algebra in known)
+        source.fail(declaration.place + 2, f"unknown algebra; the known ones are {names}")
+    return UnsupportedAlgebra(name)
+
+
+def _respelled(image: Image, old: str, new: str) -> Image:
+    def rename(node: Image, children: list[Image]) -> Image:
+        return (
+            node
+            if isinstance(node, Variable)
+            else Term(new if node.label == old and not children else node.label, children)
+        )
+
+    return rewrite(image, rename)
+
+
+def _images_by_label(
+    source: Source, rules: list[RuleSyntax], algebras: dict[str, Algebra]
+) -> dict[str, dict[str, Image]]:
+    """Images belong to the label: rules that share one may repeat its images or omit them."""
+    images: dict[str, dict[str, Image]] = {}
+    ranks: dict[str, int] = {}
+    has_stars = ESCAPED_STAR in source.text
+    for rule in rules:
+        label, rank = rule.label, len(rule.children)
+        # An automaton has no images, so there a label may have any number of children.
+        if ranks.setdefault(label, rank) != rank and algebras:
+            source.fail(rule.place, f"an earlier rule gives this label {ranks[label]} children, not {rank}")
+        known = images.setdefault(label, {})
+        for name, term, place in rule.images:
+            if name not in algebras:
+                source.fail(place, f"this interpretation is not declared; there are {', '.join(algebras)}")
+            if has_stars and algebras[name].has_string_values:
+                term = _respelled(term, ESCAPED_STAR, STAR)
+            if known.setdefault(name, term) is not term and known[name] != term:
+                source.fail(place, f"the label {label} already has another image in [{name}]")
+    return images

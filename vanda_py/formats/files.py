@@ -1,0 +1,153 @@
+"""Reading and writing UTF-8 text files, compressed or not."""
+
+from __future__ import annotations
+
+import bz2
+import contextlib
+import gc
+import gzip
+import io
+import lzma
+import os
+import secrets
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from vanda_py.core import limits
+from vanda_py.errors import FormatError, VandaError
+from vanda_py.runtime.arrays import Array
+
+PathLike = str | os.PathLike[str]
+
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_BLOCK_CHARACTERS = limits.LINE_CHARACTERS
+
+
+def suffix_of(path: PathLike) -> str:
+    """Return the suffix of a file's name, compression aside, in lower case."""
+    name = Path(str(path).lower())
+    return (name.with_suffix("") if name.suffix in _OPENERS else name).suffix
+
+
+def is_irtg(path: PathLike) -> bool:
+    """Say whether a file's name marks it as a grammar in Alto's format."""
+    return suffix_of(path) == ".irtg"
+
+
+def parse_numbers(texts: Sequence[str]) -> Array:
+    """Return finite decimal numbers, with NaN for each text that is not one."""
+    with contextlib.suppress(ValueError):
+        if (joined := "".join(texts)).isascii() and "_" not in joined:
+            numbers = np.fromiter(map(float, texts), np.float64, len(texts))
+            return np.where(np.isfinite(numbers), numbers, np.nan)
+    if len(texts) == 1:
+        return np.array([np.nan])
+    return np.concatenate([parse_numbers(texts[: len(texts) // 2]), parse_numbers(texts[len(texts) // 2 :])])
+
+
+@contextlib.contextmanager
+def _opened(path: PathLike, mode: str, **options: str) -> Iterator[Any]:
+    try:
+        with _OPENERS.get(Path(path).suffix.lower(), open)(path, mode, **options) as file:
+            yield file
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        raise FormatError(f"cannot be read: {getattr(error, 'strerror', None) or error}", path) from None
+
+
+def read_blocks(path: PathLike, refuse: tuple[str, str] | None = None) -> Iterator[tuple[bytes, range]]:
+    """Yield a file as blocks of whole lines that end in LF, each with the numbers of its lines.
+
+    `refuse` gives the opening of a binary format that users mistake for this one, and what to tell them.
+    """
+    line = 1
+    with _opened(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
+        while text := file.read(_BLOCK_CHARACTERS):
+            if refuse and line == 1 and text.startswith(refuse[0]):
+                raise FormatError(refuse[1], path)
+            text += file.readline(limits.LINE_CHARACTERS)
+            if len(text) - text.rfind("\n", 0, -1) > limits.LINE_CHARACTERS:
+                reason = f"the line has more than {limits.LINE_CHARACTERS:,} characters"
+                raise FormatError(reason, path, line + text.count("\n", 0, -1))
+            try:
+                block = text.encode()
+            except UnicodeEncodeError as error:
+                reason = "this is not UTF-8 text" + "; a compressed file must end in .gz, .bz2 or .xz" * (line == 1)
+                raise FormatError(reason, path, line + text.count("\n", 0, error.start)) from None
+            block += b"\n" * (not block.endswith(b"\n"))
+            lines = range(line, line + np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+            yield block, lines
+            line = lines.stop
+
+
+def read_text(path: PathLike) -> str:
+    """Return a whole file, with LF line ends."""
+    return "".join(block.decode() for block, _ in read_blocks(path))
+
+
+def read_input_lines(stream: IO[bytes]) -> Iterator[str | VandaError]:
+    """Yield each line of a stream as soon as it is complete, or the reason why it cannot be read."""
+    # Only LF ends a line here, so that output lines pair up with those that other tools count.
+    text = io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape", newline="\n")
+    while line := text.readline(limits.LINE_CHARACTERS):
+        if len(line) == limits.LINE_CHARACTERS:
+            while line and not line.endswith("\n"):
+                line = text.readline(limits.LINE_CHARACTERS)
+            yield VandaError(f"the line has more than {limits.LINE_CHARACTERS:,} characters")
+            continue
+        try:
+            line.encode()
+        except UnicodeEncodeError:
+            yield VandaError("this is not UTF-8 text")
+            continue
+        line = line.rstrip("\r\n")
+        yield (
+            VandaError("a carriage return stands inside the line; end lines with LF or CRLF") if "\r" in line else line
+        )
+
+
+def read_lines(source: PathLike | IO[bytes]) -> list[str]:
+    """Return the lines of a file or stream whose lines pair up with those of another."""
+    is_path = isinstance(source, str | os.PathLike)
+    lines = []
+    with _opened(source, "rb") if is_path else contextlib.nullcontext(source) as file:  # type: ignore[arg-type]
+        for number, line in enumerate(read_input_lines(file), 1):  # type: ignore[arg-type]
+            if not isinstance(line, str):
+                raise FormatError(str(line), str(source) if is_path else "standard input", number)
+            lines.append(line)
+    return lines
+
+
+@contextlib.contextmanager
+def collection_paused() -> Iterator[None]:
+    """Keep the garbage collector from scanning the many small objects of a large file again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def temporary_sibling(path: Path) -> Path:
+    """Return an unused name beside a path, from which a rename to it is atomic."""
+    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+
+
+@contextlib.contextmanager
+def write_atomically(path: PathLike) -> Iterator[IO[str]]:
+    """Open a text file that appears under its name only once it is complete."""
+    target = Path(path).resolve()
+    temporary, opener = temporary_sibling(target), _OPENERS.get(Path(path).suffix.lower(), open)
+    try:
+        with opener(temporary, "wt", encoding="utf-8", newline="\n") as file:
+            yield file
+        temporary.replace(target)
+    except OSError as error:
+        raise FormatError(f"cannot be written: {error.strerror or error}", path) from None
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""The rule tables and weights of cdec, Joshua and Moses."""

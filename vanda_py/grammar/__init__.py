@@ -1,0 +1,1 @@
+"""Grammar in, grammar out."""
