@@ -80,12 +80,24 @@ def test_images_that_drop_copy_or_are_empty():
     assert len(shapes(svg, "link")) == 4
 
 
-def test_a_chain_of_glue_is_one_node_whose_branches_keep_their_rules(write):
-    grammar = vp.load(write("t.scfg", "[X] ||| rot ||| red\n"), weights={"PassThrough": -1})
-    images, _, steps = vp.drawing.panels(vp.Decoder(grammar).decode("rot rot rot"))
-    assert texts(images, "source", "state") == ["S", "X", "X", "X"]
-    owners = [steps[int(each.get("data-node"))].label for each in shapes(images, "source", "branch")]
-    assert owners == ["glue-start", "glue", "glue", "r1", "r1", "r1"]
+def test_a_chain_of_glue_is_one_node_one_row_and_one_step(write):
+    grammar = vp.load(write("t.scfg", "[X] ||| rot ||| red\n"), weights={"PassThrough": -1, "Glue": -0.5})
+    best = vp.Decoder(grammar).decode("rot " * 6)
+    images, tree, steps = vp.drawing.panels(best)
+    assert texts(images, "source", "state") == ["S", *"XXXXXX"]
+    assert texts(tree, "rule")[0].endswith(f"6S → ⟨X₁ … X₆ | X₁ … X₆⟩{best.score:.3f}")
+    assert steps[0].children == (1, 2, 3, 4, 5, 6)
+    assert [best.nodes[step.node].rule.label for step in steps] == ["glue", *["r1"] * 6]
+
+
+def test_hebrew_runs_from_right_to_left_in_a_row_and_downwards_in_a_column(write):
+    grammar = vp.load(write("t.scfg", "[X] ||| ילד קטן ||| small boy\n"), weights={"PassThrough": -1})
+    best = vp.Decoder(grammar).decode("ילד קטן " * 8)
+    rows, columns = (vp.drawing.panels(best, width=width).images for width in (2000, 1))
+    sources, targets = ([box[0] for box in boxes(shapes(rows, side, "word"))] for side in ("source", "target"))
+    assert sources == sorted(set(sources), reverse=True) and targets == sorted(set(targets))
+    heights = [box[1] for box in boxes(shapes(columns, "source", "word"))]
+    assert heights == sorted(set(heights))
 
 
 def test_one_interpretation_is_drawn_once():
@@ -98,7 +110,10 @@ def test_a_split_compound_is_drawn_as_it_was_read(write):
     text = vp.TextProcessing(rare_words=vp.RareWords({"garten": 9, "haus": 9}, [""]))
     best = vp.Decoder(vp.load(table, weights={"PassThrough": -1}), text=text).decode("gartenhaus")
     assert (best.alignment(), best.alignment(as_read=True)) == ([(0, 0), (0, 1)], [(0, 0), (1, 1)])
-    assert texts(vp.drawing.draw(best), "source", "word") == ["garten", "haus"]
+    svg = vp.drawing.draw(best)
+    assert texts(svg, "source", "word") == ["garten", "haus"]
+    assert texts(svg, "note") == ["“gartenhaus” is read as “garten haus”"]
+    assert svg.count("stroke-dasharray") == 2
 
 
 def test_text_stays_text(write):

@@ -12,7 +12,7 @@ from vanda_py.core.grammar import Grammar
 from vanda_py.drawing import svg
 from vanda_py.drawing.hypergraph import draw_hypergraph
 from vanda_py.drawing.images import draw_images
-from vanda_py.drawing.notation import Piece, image_pieces, number
+from vanda_py.drawing.notation import Piece, number
 from vanda_py.drawing.outline import draw_outline
 from vanda_py.drawing.view import View
 from vanda_py.errors import LimitError, NoDerivationError
@@ -30,6 +30,10 @@ class Step(NamedTuple):
     children: tuple[int, ...]
     """The numbers of the steps that rewrite its children."""
     images: list[list[Piece]]
+    node: int
+    """Where its rule stands in `Derivation.nodes`. A chain of glue rules is one step."""
+    leftwards: list[bool]
+    """For each image, whether it is written from right to left."""
 
 
 class Panels(NamedTuple):
@@ -54,10 +58,10 @@ def _pictures(derivation: Derivation, on: str | None, width: float) -> tuple[Vie
 def panels(derivation: Derivation, on: str | None = None, *, width: float = _WIDTH) -> Panels:
     """Return the parts of what `draw` makes of a derivation, and its steps."""
     view, images, tree = _pictures(derivation, on, width)
-    algebras = {side: view.grammar.interpretation(side).algebra for side in view.sides}
+    leftwards = [view.is_written_leftwards(side) for side in range(len(view.sides))]
     steps = [
-        Step(rule.label, rule.head, children, [image_pieces(rule, *side, word) for side in algebras.items()])
-        for rule, children, _, word in view.nodes
+        Step(node.rule.label, node.rule.head, node.children, spelled, origin, leftwards)
+        for node, spelled, origin in zip(view.nodes, view.images, view.origins, strict=True)
     ]
     return Panels(images.svg("Images and word alignment"), tree.svg("Derivation tree"), steps)
 
@@ -66,11 +70,7 @@ def _draw_grammar(grammar: Grammar, most: int) -> svg.Picture:
     numbers = range(min(len(grammar), most))
     nodes = [Application(grammar.rule(each), (), float(grammar.scores[each]), None) for each in numbers]
     picture = draw_outline(View.of_nodes(grammar, list(grammar.interpretations), nodes))
-    if len(grammar) <= most:
-        return picture
-    rest = f"and {len(grammar) - most:,} more"
-    svg.add(picture.shapes, "text", rest, y=picture.height + 18, opacity="0.7")
-    return svg.Picture(picture.shapes, max(picture.width, svg.text_width(rest)), picture.height + 26)
+    return picture if len(grammar) <= most else svg.with_notes(picture, [f"and {len(grammar) - most:,} more"])
 
 
 def draw(value: Derivation | Forest | Grammar, on: str | None = None, *, width: float = _WIDTH) -> str:

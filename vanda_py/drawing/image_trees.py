@@ -26,8 +26,8 @@ class Vertex:
     kind: Literal["word", "state", "symbol"]
     owner: int
     """The number of its rule in the derivation."""
-    held_by: int | None = None
-    """The rule that puts it under its parent, if that is not the parent's."""
+    reading: str = ""
+    """For a word that was not typed so, what it stands for."""
     position: float = 0.0
     """Orders the leaves, where the tree does not."""
     children: list[Vertex] = field(default_factory=list)
@@ -64,15 +64,12 @@ def image_tree(view: View, derivation: Derivation, on: str) -> list[Vertex]:
 def _term_tree(view: View, on: str, algebra: Algebra) -> list[Vertex]:
     tree, is_text = _Preorder(), algebra.has_string_values or not algebra.keeps_order
     pending: list[tuple[Image | None, int, Vertex | None]] = [(None, 0, None)]
-    above = {child: owner for owner, node in enumerate(view.nodes) for child in node.children}
     while pending:
         image, owner, parent = pending.pop()
         node = view.nodes[owner]
         if image is None:
-            # A chain of glue rules becomes one node, or else a long sentence would be a long staircase.
-            is_chained = parent and node.rule.glue and view.nodes[above[owner]].rule.glue
-            if parent is None or (is_text and not is_chained):
-                parent = tree.grow(parent, Vertex(node.rule.head, "state", owner, above.get(owner)))
+            if parent is None or is_text:
+                parent = tree.grow(parent, Vertex(node.rule.head, "state", owner))
             pending.append((node.rule.images[on], owner, parent))
         elif isinstance(image, Variable):
             pending.append((None, node.children[image.child], parent))
@@ -82,7 +79,7 @@ def _term_tree(view: View, on: str, algebra: Algebra) -> list[Vertex]:
             pending += [(child, owner, parent) for child in reversed(image.children)]
         elif words := leaf_words(image, algebra, node.word):
             for word in words:
-                tree.grow(parent, Vertex(word, "word", owner, owner))
+                tree.grow(parent, Vertex(word, "word", owner))
         elif algebra.keeps_order and not node.rule.glue:
             tree.grow(parent, Vertex(EMPTY, "symbol", owner))
     return tree

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from xml.etree.ElementTree import Element
 
 from vanda_py.core.derivation import Derivation
 from vanda_py.drawing import svg
 from vanda_py.drawing.image_trees import Vertex, image_tree
+from vanda_py.drawing.readings import readings
 from vanda_py.drawing.view import View
 
 _LINKS_GAP = 84
@@ -34,6 +34,10 @@ def _measure(tree: list[Vertex], sideways: bool) -> None:
 
 def _leaves(tree: list[Vertex]) -> list[Vertex]:
     return sorted((vertex for vertex in tree if not vertex.children), key=lambda vertex: vertex.position)
+
+
+def _words(tree: list[Vertex]) -> list[Vertex]:
+    return [vertex for vertex in _leaves(tree) if vertex.kind == "word"]
 
 
 def _place(tree: list[Vertex], length: float, gap: float) -> None:
@@ -88,31 +92,43 @@ def draw_images(view: View, derivation: Derivation, widths: Sequence[float]) -> 
     """Draw the words in rows or else in columns, within the first of `widths` that either fits."""
     trees = [image_tree(view, derivation, on) for on in view.sides]
     links = derivation.alignment(view.sides[0], view.sides[-1], as_read=True)
+    chosen, words = readings(derivation), _words(trees[0])
+    for reading in chosen:
+        for place in reading.places:
+            words[place].reading = str(reading)
     pictures = [_draw(view, trees, links, sideways) for sideways in (False, True)]
     fitting = (picture for width in widths for picture in pictures if picture.width <= width)
-    return next(fitting, min(pictures, key=lambda picture: picture.width))
+    picture = next(fitting, min(pictures, key=lambda picture: picture.width))
+    return svg.with_notes(picture, list(dict.fromkeys(map(str, chosen))))
+
+
+def _draw_tree(view: View, tree: list[Vertex], side: _Side, group: Element) -> None:
+    for vertex in tree:
+        colour = view.colours[vertex.owner]
+        if branches := "".join(side.branch(vertex, child) for child in vertex.children):
+            svg.stroke(group, branches, colour, class_="branch", data_node=vertex.owner, stroke_opacity="0.75")
+        holder = svg.add(group, "g", class_=vertex.kind, data_node=vertex.owner)
+        svg.chip(holder, vertex.label, *side.point(vertex.along, vertex.out), colour, word=vertex.kind == "word")
+        if vertex.reading:
+            svg.dashed(holder, colour, vertex.reading)
 
 
 def _draw(view: View, trees: list[list[Vertex]], links: list[tuple[int, int]], sideways: bool) -> svg.Picture:
     for tree in trees:
         _measure(tree, sideways)
     length = max(tree[0].room for tree in trees)
-    for tree in trees:
+    for tree, leftwards in zip(trees, view.leftwards, strict=True):
         _place(tree, length, 5 if sideways else 11)
+        if leftwards and not sideways:
+            for vertex in tree:
+                vertex.along = length - vertex.along
     depths = [tree[0].out + tree[0].thickness / 2 for tree in trees]
     sides = [_Side(depths[0], -1, sideways), _Side(depths[0] + _LINKS_GAP, 1, sideways)]
     shapes = Element("g")
     for tree, side, name in zip(trees, sides, ("source", "target"), strict=False):
-        group = svg.add(shapes, "g", class_=name)
-        for vertex in tree:
-            colour = view.colours[vertex.owner]
-            for owner, held in groupby(vertex.children, lambda child: child.held_by):
-                branches, node = "".join(side.branch(vertex, child) for child in held), owner or vertex.owner
-                svg.stroke(group, branches, colour, class_="branch", data_node=node, stroke_opacity="0.75")
-            holder = svg.add(group, "g", class_=vertex.kind, data_node=vertex.owner)
-            svg.chip(holder, vertex.label, *side.point(vertex.along, vertex.out), colour, word=vertex.kind == "word")
+        _draw_tree(view, tree, side, svg.add(shapes, "g", class_=name))
     if len(trees) > 1:
-        sources, targets = ([vertex for vertex in _leaves(tree) if vertex.kind == "word"] for tree in trees)
+        sources, targets = map(_words, trees)
         fans = Counter(i for i, _ in links), Counter(j for _, j in links)
         for i, j in links:
             here, there, bend = sources[i].along, targets[j].along, -_LINKS_GAP / 4

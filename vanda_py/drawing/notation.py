@@ -57,15 +57,17 @@ def image_pieces(rule: Rule, on: str, algebra: Algebra, word: str | None = None)
 
 def rule_pieces(node: Application, grammar: Grammar, sides: Sequence[str]) -> list[Piece]:
     """Spell a rule with its images in some interpretations."""
-    images = [
-        image_pieces(node.rule, on, grammar.interpretation(on).algebra, node.word) or [Piece(EMPTY, "mark")]
-        for on in sides
-    ]
-    opening, closing = (" → ⟨", "⟩") if len(sides) > 1 else (" → ", "")
+    images = [image_pieces(node.rule, on, grammar.interpretation(on).algebra, node.word) for on in sides]
+    return joined_images(node.rule.head, images)
+
+
+def joined_images(head: str, images: Sequence[list[Piece]]) -> list[Piece]:
+    """Spell a rule whose images are spelled."""
+    opening, closing = (" → ⟨", "⟩") if len(images) > 1 else (" → ", "")
     return [
-        Piece(node.rule.head, "state"),
+        Piece(head, "state"),
         Piece(opening, "mark"),
-        *_joined(images, BETWEEN_IMAGES.text),
+        *_joined([image or [Piece(EMPTY, "mark")] for image in images], BETWEEN_IMAGES.text),
         Piece(closing, "mark"),
     ]
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
+
+from vanda_py.drawing.direction import has_leftward_letter
 
 FONT_SIZE = 15
 CHIP_HEIGHT = 22
@@ -17,11 +20,15 @@ COLOURS = ("#2f7de1", "#e8710a", "#12a077", "#b054d8", "#d9a400", "#e0457b", "#0
 
 _MARGIN = 6
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
+# Widths are in ems, and about those of common sans-serif fonts.
 _LATIN_WIDTHS = {
     **dict.fromkeys(" iljI.,:;!'|", 0.28),
     **dict.fromkeys("frt()-⟨⟩₀₁₂₃₄₅₆₇₈₉", 0.38),
-    **dict.fromkeys("mwMW@%→", 0.92),
+    **dict.fromkeys("cksvxyzJL", 0.52),
+    **dict.fromkeys("mwMW@%→…", 0.88),
 }
+_CATEGORY_WIDTHS = {"Lu": 0.67, "Lo": 0.66, "Mc": 0.32}
+_LEFTWARD_WIDTH, _USUAL_WIDTH = 0.52, 0.59
 
 
 class Picture(NamedTuple):
@@ -72,23 +79,47 @@ def add(parent: Element, tag: str, text: str = "", /, **attributes: object) -> E
     return element
 
 
+@functools.lru_cache(4096)
 def _character_width(character: str) -> float:
     category = unicodedata.category(character)
     if category in ("Mn", "Me", "Cf"):
         return 0.0
     if unicodedata.east_asian_width(character) in "WF":
         return 1.0
-    return _LATIN_WIDTHS.get(character) or {"Lu": 0.69, "Lo": 0.68, "Mc": 0.32}.get(category, 0.59)
+    if has_leftward_letter(character):
+        return _LEFTWARD_WIDTH
+    return _LATIN_WIDTHS.get(character) or _CATEGORY_WIDTHS.get(category, _USUAL_WIDTH)
 
 
 def text_width(text: str, size: float = FONT_SIZE) -> float:
-    """Estimate the width of a text. The reader's fonts are unknown, so this errs on the wide side."""
-    return size * sum(map(_character_width, printable(text)))
+    """Return the room that a printable text gets."""
+    return size * sum(map(_character_width, text))
+
+
+def fit(text: Element, width: float) -> None:
+    """Hold a text to a width. The reader's fonts are unknown, so no estimate alone would do."""
+    _set(text, textLength=max(width, 1.0), lengthAdjust="spacingAndGlyphs")
+
+
+def write(parent: Element, text: str, size: float = FONT_SIZE, **attributes: object) -> None:
+    """Append a text that is as wide as `text_width` says. One character is left alone, as stretching would show."""
+    element, shown = add(parent, "text", text, font_size=size, **attributes), printable(text)
+    if len(shown) > 1:
+        fit(element, text_width(shown, size))
+
+
+def with_notes(picture: Picture, notes: Sequence[str], size: float = 13) -> Picture:
+    """Return a picture with some lines of text below it."""
+    width, height = picture.width, picture.height + 6 * bool(notes)
+    for note in notes:
+        width, height = max(width, text_width(printable(note), size)), height + size + 6
+        write(picture.shapes, note, size, class_="note", y=height - 5, opacity="0.75")
+    return Picture(picture.shapes, width, height)
 
 
 def chip_width(text: str, size: float = FONT_SIZE) -> float:
     """Return the width of what `chip` draws."""
-    return max(text_width(text, size) + 10, 19)
+    return max(text_width(printable(text), size) + 10, 21)
 
 
 def chip(parent: Element, text: str, x: float, y: float, colour: str, *, word: bool = False, size: float = 12) -> None:
@@ -97,7 +128,15 @@ def chip(parent: Element, text: str, x: float, y: float, colour: str, *, word: b
     width = chip_width(text, size)
     box = add(parent, "rect", x=x - width / 2, y=y - height / 2, width=width, height=height, rx=5 if word else 9)
     _set(box, fill=colour, fill_opacity="0.17" if word else "0.08", stroke="none" if word else colour)
-    add(parent, "text", text, x=x, y=y + 0.35 * size, font_size=size, text_anchor="middle")
+    write(parent, text, size, x=x, y=y + 0.35 * size, text_anchor="middle")
+
+
+def dashed(holder: Element, colour: str, hint: str) -> None:
+    """Mark the chip in `holder` as standing for something else, which the hint names."""
+    box, text = holder
+    _set(box, stroke=colour, stroke_dasharray="3 2")
+    _set(text, font_style="italic")
+    _set(holder, aria_description=printable(hint))
 
 
 def stroke(parent: Element, path: str, colour: str, **attributes: object) -> Element:

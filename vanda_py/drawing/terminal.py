@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from vanda_py.core.derivation import Derivation
 from vanda_py.core.weights import weight_of
-from vanda_py.drawing.notation import number
+from vanda_py.drawing.notation import joined_images, number
 from vanda_py.drawing.svg import printable
 from vanda_py.drawing.view import View
 
@@ -18,17 +18,18 @@ def explain(derivation: Derivation, weights: Mapping[str, float], on: str | None
 
     Rules show their images in the input's interpretation and in `on`, by default the first other one.
     """
-    return "\n".join([*_tree(View.of(derivation, on)), "", *_table(derivation, weights)])
+    return "\n".join([*_tree(View.of(derivation, on, merged=False)), "", *_table(derivation, weights)])
 
 
 def _tree(view: View) -> list[str]:
     scores = [number(node.score) for node in view.nodes]
     lines, width, branches = [], max(map(len, scores)), {0: ("", "")}
-    for index, (node, text, depth) in enumerate(zip(view.nodes, view.texts, view.depths, strict=True)):
+    for index, (node, images, depth) in enumerate(zip(view.nodes, view.images, view.depths, strict=True)):
         own, below = branches.pop(index)
         for child in node.children:
             branch, trunk = ("└─ ", "   ") if child == node.children[-1] else ("├─ ", "│  ")
             branches[child] = (below + branch, below + trunk) if depth < _DEEPEST else (f"{below}({depth + 1}) ", below)
+        text = joined_images(node.rule.head, images)
         rule = printable(f"{node.rule.label}: {''.join(piece.text for piece in text)}")
         lines.append(f"{scores[index]:>{width}}  {own}{rule}")
     return lines
