@@ -196,6 +196,7 @@ def test_what_a_format_cannot_hold_is_refused(target, rule, message, write, tmp_
     [
         ('<seg id="3" grammar="a b" grammar1=c> x y </seg> ', (" x y ", 3, ("a b", "c"))),
         ("<seg grammar='a>b'>x", ("x", None, ("a>b",))),
+        ('<seg grammar="g" id="0"> x </seg> ||| the reference', (" x ", 0, ("g",))),
         ("<segment> x", ("<segment> x", None, ())),
     ],
 )

@@ -44,5 +44,5 @@ def test_bad_lattices_are_refused_line_by_line(vanda, rot):
         "(" * 9999,
     ]
     result = vanda("decode", *rot, "--input-format", "plf", input="\n".join(lines), status=1)
-    assert result.stdout == "red" + "\n" * 8
-    assert [line.split(": ")[2] for line in result.stderr.splitlines()] == [f"line {n}" for n in (2, 3, 4, 5, 6, 8)]
+    assert result.stdout == "red\nred" + "\n" * 7
+    assert [line.split(": ")[2] for line in result.stderr.splitlines()] == [f"line {n}" for n in (3, 4, 5, 6, 8)]

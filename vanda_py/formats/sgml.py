@@ -20,12 +20,12 @@ class Segment(NamedTuple):
 
 
 def parse_segment(line: str) -> Segment:
-    """Read one line. Without markup, it is just the sentence."""
-    if not re.match(r"[ \t]*<seg[ \t>]", line):
+    """Read one line. Without markup, it is just the sentence. As in cdec, what follows `</seg>` is dropped."""
+    if not re.match(r"[ \t]*<seg[ \t>]", line, re.IGNORECASE):
         return Segment(line)
     opening = _OPENING.match(line)
     if not opening:
-        raise VandaError('expected <seg name="value" ...>')
+        raise VandaError('expected <seg name="value" ...>, in lower case')
     pairs = [(name, "".join(values)) for name, *values in _ATTRIBUTE.findall(opening[1])]
     attributes = dict(pairs)
     tables = [value for name, value in pairs if re.fullmatch("grammar[0-9]*", name)]
@@ -33,5 +33,5 @@ def parse_segment(line: str) -> Segment:
         raise VandaError("<seg> repeats an attribute or a grammar")
     if not re.fullmatch("[0-9]{1,18}", attributes.get("id", "0")):
         raise VandaError("the id of <seg> must be a number")
-    text = line[opening.end() :].rstrip(" \t").removesuffix("</seg>")
+    text = line[opening.end() :].partition("</seg>")[0]
     return Segment(text, int(attributes["id"]) if "id" in attributes else None, tuple(tables))

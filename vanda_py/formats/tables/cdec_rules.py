@@ -12,7 +12,6 @@ import numpy as np
 from vanda_py.core.grammar import FEATURE
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.formats.files import parse_numbers
-from vanda_py.formats.tables.dialects import JOSHUA
 from vanda_py.formats.tables.hiero import Table
 from vanda_py.formats.tables.rule_lines import SEPARATOR, LineReader, read_links, split_fields
 from vanda_py.formats.tokens import TokenBlock
@@ -88,7 +87,7 @@ class CdecReader(LineReader):
         return Ragged(children.offsets, children.values["state"].copy()), Ragged(side.offsets, symbols)
 
     def _read_target(self, block: TokenBlock, side: Ragged, children: Ragged) -> Ragged:
-        pattern = SOURCE_CHILD if self.dialect.name == JOSHUA.name else TARGET_CHILD
+        pattern = SOURCE_CHILD if self.dialect.reserved else TARGET_CHILD
         symbols, places, uses = self._tokens(block, side, pattern, self.symbols[1])
         reason = (
             "the target side must use each nonterminal of the source side once, as "
@@ -131,7 +130,7 @@ class CdecReader(LineReader):
         bare = np.flatnonzero(values["name"] == NONE)
         if len(bare):
             positions = entries.positions[bare]
-            if self.dialect.name == JOSHUA.name:
+            if self.dialect.has_costs:
                 positions, values["value"][bare] = (
                     entries.where(values["name"] == NONE).positions,
                     0 - values["value"][bare],

@@ -14,8 +14,7 @@ from vanda_py.core.grammar import Grammar, Rule
 from vanda_py.core.vocabulary import ANY_WORD, Vocabulary
 from vanda_py.core.weights import RULE_WEIGHT, weight_of
 from vanda_py.errors import GrammarError, warn
-from vanda_py.formats.tables import dialects
-from vanda_py.formats.tables.dialects import CDEC, MOSES, Dialect, dialect_named
+from vanda_py.formats.tables.dialects import CDEC, DIALECTS, Dialect, dialect_named
 from vanda_py.formats.tables.glue import (
     GLUE_STEP,
     PASS_THROUGH,
@@ -50,6 +49,11 @@ def convert(grammar: Grammar, source: str, target: str) -> Grammar:
         each.algebra.has_string_values for each in grammar.interpretations.values()
     ):
         raise GrammarError("a rule table needs exactly two string interpretations")
+    for rule in map(grammar.rule, built_in.values()):
+        if (label := (rule.head, *rule.children)[-1]) != PHRASE:
+            raise GrammarError(
+                f"the built-in rules of this grammar are for [{label}], and only [{PHRASE}] is converted"
+            )
     scores = {label: float(grammar.scores[rule]) for label, rule in built_in.items()}
     own = grammar.select(np.delete(np.arange(len(grammar)), list(built_in.values())))
     own = replace(own, interpretations=dict(zip((SOURCE, TARGET), own.interpretations.values(), strict=True)))
@@ -94,7 +98,7 @@ def _output_weights(grammar: Grammar, old: Dialect, new: Dialect) -> dict[str, f
         (probability, unknown), (new_probability, new_unknown) = old.language_model(index), new.language_model(index)
         if probability not in rest:
             break
-        new_probability += "_0" * (new.name == MOSES.name and unknown in rest)
+        new_probability += "_0" * (new.has_probabilities and unknown in rest)
         weights[new_probability] = rest.pop(probability) * old.lm_factor / new.lm_factor
         weights |= {new_unknown: rest.pop(unknown)} if unknown in rest else {}
     if old.lattice_feature.format(0) in rest:
@@ -136,15 +140,15 @@ def _renamed(grammar: Grammar, new: Dialect) -> Grammar:
     """Give the numbered features the new dialect's names. For Moses, all become columns of probabilities."""
     names, entries = grammar.feature_names.names, grammar.features.values.copy()
     used = np.flatnonzero(np.bincount(entries["name"], minlength=len(names))).tolist()
-    patterns = (dialects.CDEC_COLUMN, dialects.JOSHUA_COLUMN, dialects.MOSES_COLUMN)
-    columns = [n for n in used if new.name == MOSES.name or any(pattern.fullmatch(names[n]) for pattern in patterns)]
+    patterns = [dialect.numbered for dialect in DIALECTS.values()]
+    columns = [n for n in used if new.has_probabilities or any(pattern.fullmatch(names[n]) for pattern in patterns)]
     if len(columns) > _MOST_COLUMNS:
         raise GrammarError(
             f"a table for {new.name} cannot hold {len(columns):,} features; the limit is {_MOST_COLUMNS}"
         )
     renamed = {old: new.column(new.tables[0], index, len(columns)) for index, old in enumerate(columns)}
     scales, new_names, numbers = np.ones(len(names)), Vocabulary[str](), np.full(len(names), NONE, np.int32)
-    if new.name == MOSES.name:
+    if new.has_probabilities:
         np.maximum.at(scales, entries["name"], np.ceil(np.abs(entries["value"]) / _LARGEST_LOGARITHM))
     numbers[used] = [new_names.add(renamed.get(old, names[old])) for old in used]
     entries["value"] /= scales[entries["name"]]

@@ -17,13 +17,13 @@ from vanda_py.algebras.strings import WideStringAlgebra
 from vanda_py.core.grammar import Grammar, Rule
 from vanda_py.core.interpretation import WILDCARD
 from vanda_py.core.terms import Image, Term, Variable
-from vanda_py.formats.tables.dialects import BEGIN, END, Dialect
+from vanda_py.formats.tables.dialects import BEGIN, CDEC, END, Dialect
 from vanda_py.runtime.arrays import Array
 
 SOURCE, TARGET = "source", "target"
 """The interpretations of a rule table."""
 
-PHRASE = "X"
+PHRASE = CDEC.phrase
 GLUE_START, GLUE_STEP = "glue-start", "glue"
 PASS_THROUGH = "pass-through"
 
@@ -59,9 +59,9 @@ def _marker_penalty(dialect: Dialect, weights: Mapping[str, float], count: int) 
 
 def glue_rules(dialect: Dialect, weights: Mapping[str, float]) -> list[Rule]:
     """Return the built-in glue. With markers, its first rule stands for all three of `spelled_glue`."""
-    goal, step = dialect.goal, dict([dialect.glue])
+    goal, phrase, step = dialect.goal, dialect.phrase, dict([dialect.glue])
     first = step | _marker_penalty(dialect, weights, 2) if dialect.has_markers else {}
-    return [_glue_rule(goal, GLUE_START, (PHRASE,), first), _glue_rule(goal, GLUE_STEP, (goal, PHRASE), step)]
+    return [_glue_rule(goal, GLUE_START, (phrase,), first), _glue_rule(goal, GLUE_STEP, (goal, phrase), step)]
 
 
 def spelled_glue(dialect: Dialect, weights: Mapping[str, float]) -> list[Rule]:
@@ -73,7 +73,7 @@ def spelled_glue(dialect: Dialect, weights: Mapping[str, float]) -> list[Rule]:
 
 def pass_through_rule(dialect: Dialect) -> Rule:
     """Return the rule that copies a word."""
-    return Rule(PHRASE, PASS_THROUGH, (), {SOURCE: WILDCARD, TARGET: WILDCARD}, dict([dialect.unknown_word]))
+    return Rule(dialect.phrase, PASS_THROUGH, (), {SOURCE: WILDCARD, TARGET: WILDCARD}, dict([dialect.unknown_word]))
 
 
 def built_in_rules(grammar: Grammar) -> dict[str, int]:

@@ -6,16 +6,17 @@ import bisect
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
 from vanda_py.core.grammar import FEATURE, LINK, Grammar
+from vanda_py.core.lines import require_lines
 from vanda_py.errors import FormatError, warn
 from vanda_py.formats.files import PathLike
 from vanda_py.formats.tables.cdec_rules import CdecReader
-from vanda_py.formats.tables.dialects import BEGIN, CDEC, MOSES, MOSES_RULE_COUNT, Dialect, dialect_named
-from vanda_py.formats.tables.glue import GLUE_START, built_in_rules, marked_rules, without_markers
+from vanda_py.formats.tables.dialects import BEGIN, Dialect, dialect_named
+from vanda_py.formats.tables.glue import GLUE_START, PASS_THROUGH, built_in_rules, marked_rules, without_markers
 from vanda_py.formats.tables.hiero import Table
 from vanda_py.formats.tables.moses_rules import MosesReader
 from vanda_py.formats.tables.rule_lines import LineReader
@@ -32,17 +33,20 @@ def read_rule_tables(
     glue: bool | PathLike = True,
     pass_through: bool = True,
     dialect: str = "cdec",
+    labels: Mapping[str, Any] | None = None,
 ) -> Grammar:
     """Read tables as one grammar with the interpretations `source` and `target`.
 
     The rule on line n gets the label `rn`; each further table counts on from the last rule before it. `glue` may
     name a file whose rules replace the built-in glue. For Joshua and Moses, so do any rules that read `<s>`.
+    `labels` may name another `goal` than the dialect's, and another `phrase` for glue to join and copied words to have.
     """
+    require_lines("the paths", paths)
     weights = dict(weights or {})
-    conventions = dialect_named(dialect, weights)
-    if conventions.name == MOSES.name and pass_through:
-        weights.setdefault(conventions.unknown_word.name, 1.0)
-    reader = MosesReader(conventions, weights) if conventions.name == MOSES.name else CdecReader(conventions)
+    conventions = replace(dialect_named(dialect, weights), **(labels or {}))
+    for name in conventions.fixed_weights * pass_through:
+        weights.setdefault(name, 1.0)
+    reader = _reader(conventions, weights)
     files = [*paths] if isinstance(glue, bool) else [*paths, glue]
     table, lines_before = _read(reader, files, not isinstance(glue, bool))
 
@@ -60,6 +64,10 @@ def read_rule_tables(
     elif not isinstance(glue, bool):
         grammar = replace(grammar, glue=-grammar.labels > lines_before[-1])
     return _with_counts(grammar, conventions)
+
+
+def _reader(dialect: Dialect, weights: Mapping[str, float]) -> LineReader:
+    return MosesReader(dialect, weights) if dialect.has_probabilities else CdecReader(dialect)
 
 
 def _read(reader: LineReader, files: list[PathLike], ends_in_glue: bool) -> tuple[Table, list[int]]:
@@ -90,17 +98,20 @@ def _is_glue(block: TokenBlock, dialect: Dialect) -> bool:
     """Say whether all the rules are for one label, and one of them reads `<s>`."""
     if BEGIN not in block.types or block.lines.size > _LONGEST_GLUE_FILE:
         return False
-    reader = MosesReader(dialect, {}) if dialect.name == MOSES.name else CdecReader(dialect)
-    return len(np.unique(reader.read(block, dialect.glue_table).heads)) == 1
+    return len(np.unique(_reader(dialect, {}).read(block, dialect.glue_table).heads)) == 1
 
 
 def _with_counts(grammar: Grammar, dialect: Dialect) -> Grammar:
-    """Add the features that count rules, if they have weights: Moses' phrase penalty, and cdec's by arity."""
-    ranks, counts = grammar.children.lengths, {}
-    if dialect.name == MOSES.name and MOSES_RULE_COUNT in grammar.weights:
-        counts[MOSES_RULE_COUNT] = np.where(np.arange(len(grammar)) == built_in_rules(grammar).get(GLUE_START), 3, 1)
-    if dialect.name == CDEC.name:
-        counts = {f"Arity_{rank}": ranks == rank for rank in range(min(grammar.max_rank, 9) + 1)}
+    """Add the features that count rules, if they have weights."""
+    counts = {}
+    if not dialect.rule_count:
+        counts = {f"Arity_{rank}": grammar.children.lengths == rank for rank in range(min(grammar.max_rank, 9) + 1)}
+    elif dialect.rule_count in grammar.weights:
+        built_in, numbers = built_in_rules(grammar), np.arange(len(grammar))
+        if dialect.counts_built_in_rules:
+            counts[dialect.rule_count] = np.where(numbers == built_in.get(GLUE_START), 3, 1)
+        else:
+            counts[dialect.rule_count] = ~grammar.glue & (numbers != built_in.get(PASS_THROUGH))
     for name, fires in counts.items():
         if name in grammar.weights and name not in grammar.feature_names.ids:
             grammar = grammar.with_feature(name, np.where(fires, fires, np.nan))

@@ -14,7 +14,7 @@ from vanda_py.errors import GrammarError
 from vanda_py.formats.files import PathLike, write_atomically
 from vanda_py.formats.tables import moses_rules
 from vanda_py.formats.tables.cdec_rules import SOURCE_CHILD, SUSPECT, TARGET_CHILD
-from vanda_py.formats.tables.dialects import BEGIN, CDEC, END, JOSHUA, MOSES, MOSES_RULE_COUNT, Dialect, dialect_named
+from vanda_py.formats.tables.dialects import Dialect, dialect_named
 from vanda_py.formats.tables.glue import GLUE_STEP, PHRASE, built_in_rules, spelled_glue, with_markers
 from vanda_py.formats.tables.rule_lines import SEPARATOR
 from vanda_py.runtime.arrays import NONE, Array, Ragged, ranges
@@ -23,12 +23,6 @@ from vanda_py.runtime.grouping import group
 _CHUNK = 1 << 16
 _STATE = re.compile(r"[^ \t\r\n\[\],]+")
 _FEATURE = re.compile(r"[^ \t\r\n=;]+")
-# The words that each dialect would take for something else, on the source and on the target side.
-_SYNTAX = {
-    CDEC.name: (SOURCE_CHILD.pattern, TARGET_CHILD.pattern),
-    JOSHUA.name: (rf"\[.+\]|{BEGIN}|{END}",) * 2,
-    MOSES.name: (rf"\[.+\]|.*\|.*|{BEGIN}|{END}",) * 2,
-}
 
 
 def write_rule_table(grammar: Grammar, path: PathLike, dialect: str = "cdec") -> None:
@@ -71,11 +65,11 @@ def _columns(grammar: Grammar, numbers: Array, dialect: Dialect, table: str) -> 
     """Return the features that are written as bare numbers."""
     pattern, names = re.compile(rf"{re.escape(table)}(?:_([0-9]{{1,3}}))?"), grammar.feature_names.names
     count = max((int(match[1] or 0) + 1 for match in map(pattern.fullmatch, names) if match), default=0)
-    if dialect.name != MOSES.name:
-        return [dialect.column(table, index, count) for index in range(count * (dialect.name == JOSHUA.name))]
+    if not dialect.has_probabilities:
+        return [dialect.column(table, index, count) for index in range(count * dialect.has_costs)]
     columns = [dialect.column(table, index, count) for index in range(count)] or [table]
     entries = grammar.features.take(numbers).values
-    implied = (dialect.word_penalty.name, MOSES_RULE_COUNT)
+    implied = (dialect.word_penalty.name, dialect.rule_count)
     for name in (names[number] for number in np.flatnonzero(np.bincount(entries["name"]))):
         if name not in (*columns, *implied):
             raise GrammarError(f"a table for Moses cannot hold the feature {name!r}; convert the grammar first")
@@ -100,9 +94,11 @@ def _check(grammar: Grammar, numbers: Array, dialect: Dialect) -> None:
         refuse_names(grammar.states.names, lambda name: not _STATE.fullmatch(name), states, "state")
     features = Ragged(grammar.features.offsets, grammar.features.values["name"])
     refuse_names(grammar.feature_names.names, lambda name: not _FEATURE.fullmatch(name), features, "feature")
-    for (name, side), child in zip(grammar.interpretations.items(), _SYNTAX[dialect.name], strict=True):
+    for (name, side), child in zip(grammar.interpretations.items(), (SOURCE_CHILD, TARGET_CHILD), strict=True):
         refuse(np.concatenate(grammar.nonlinear(name)), "it drops or copies a child")
-        syntax = re.compile(rf"^({child}|{re.escape(SEPARATOR)}|)$|[\r\n]|{SUSPECT.pattern}")
+        syntax = re.compile(
+            rf"^({dialect.reserved or child.pattern}|{re.escape(SEPARATOR)}|)$|[\r\n]|{SUSPECT.pattern}"
+        )
         refuse_names(side.words.names, syntax.search, side.yields, "word")
 
 
@@ -129,7 +125,7 @@ def _joined(parts: list[Ragged]) -> str:
 
 def _lines(grammar: Grammar, numbers: Array, dialect: Dialect, columns: list[str]) -> str:
     """Every token but a line's first brings its own blank."""
-    states, children, is_moses = grammar.states.names, grammar.children.take(numbers), dialect.name == MOSES.name
+    states, children, is_moses = grammar.states.names, grammar.children.take(numbers), dialect.has_probabilities
     each = np.arange(len(numbers) + 1)
 
     def constant(text: str, wanted: Array | bool = True) -> Ragged:
