@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sized
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from vanda_py import Term
 
 FILE = click.Path(exists=True, dir_okay=False)
-OUTPUT = click.Path(dir_okay=False)
+OUTPUT = click.Path(dir_okay=False, readable=False)
 
 jobs_option = click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [default: all cores]")
 max_rules_option = click.option(
@@ -44,13 +45,18 @@ def read_corpus(source: str | None, target: str | None, corpus: str | None) -> l
     raise click.UsageError("Give --source and --target, or --corpus alone.")
 
 
+def is_missing_tree(line: str) -> bool:
+    """Say whether a line is blank, or is the `(())` that parsers print for a sentence on which they fail."""
+    return line.replace(" ", "").replace("\t", "") in ("", "()", "(())")
+
+
 def read_trees(lines: Iterable[str], path: str) -> Iterator[tuple[Term | str, str]]:
-    """Yield the tree of each line of a file, and its leaves as a sentence. A blank line gives two empty strings."""
+    """Yield the tree of each line of a file, and its leaves as a sentence. A missing tree gives two empty strings."""
     import vanda_py as vp
 
     for number, line in enumerate(lines, 1):
         try:
-            tree = vp.parse_tree(line) if vp.tokenize(line) else None
+            tree = None if is_missing_tree(line) else vp.parse_tree(line)
         except vp.VandaError as error:
             raise vp.FormatError(str(error), path, number) from None
         leaves = vp.TreeAlgebra().words_of(tree) if tree else []
@@ -77,9 +83,27 @@ def read_images(path: str, lines: Sized, name: str) -> list[Path | None]:
 
 def check_output(output: str | None, force: bool) -> None:
     """Refuse, before any work is done, an output file that cannot be written or would replace another."""
-    if output and Path(output).is_dir():
+    from vanda_py import files
+
+    if not output or files.is_stream(output):
+        return
+    folder = Path(output).resolve().parent
+    if Path(output).is_dir():
         raise click.UsageError(f"{output} is a directory.")
-    if output and Path(output).exists() and not force:
+    if Path(output).exists() and not force:
         raise click.UsageError(f"{output} exists; choose another name, or pass --force.")
-    if output and not Path(output).resolve().parent.is_dir():
+    if not folder.is_dir():
         raise click.UsageError(f"The folder of {output} does not exist.")
+    if not os.access(folder, os.W_OK):
+        raise click.UsageError(f"The folder of {output} cannot be written to.")
+
+
+def check_outputs(outputs: Sequence[str | None], force: bool) -> None:
+    """Check each output of a command that has several, and refuse two that are one file."""
+    from vanda_py import files
+
+    paths = [Path(output).resolve() for output in outputs if output and not files.is_stream(output)]
+    if len(set(paths)) < len(paths):
+        raise click.UsageError("The outputs need different names.")
+    for output in outputs:
+        check_output(output, force)

@@ -67,6 +67,13 @@ def _statistics(forest: Forest) -> dict[str, Any]:
     return statistics
 
 
+def _remove_forests(folder: Path, suffix: str) -> None:
+    """Remove an earlier run's files, which would pass for the forests of lines that now have none."""
+    for path in folder.glob("*" + suffix):
+        if path.stem.isdecimal():
+            path.unlink()
+
+
 def _shown(value: Any, as_json: bool) -> str:
     if value == math.inf:
         return "null" if as_json else "infinite"
@@ -139,6 +146,8 @@ def parse(
             return None if kind and not output else line(number, {"nodes": 0, "edges": 0, "derivations": 0})
 
         numbered = enumerate(reader.lines(corpus))
+        if output:
+            _remove_forests(Path(output), f".{kind}")
         print_answers(vp.map_in_order(lambda item: reader.answer(*item, respond, nothing), numbered, jobs), "Parsing")
 
 

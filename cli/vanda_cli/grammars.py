@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vanda_cli.console import plain_messages, progress, report
-from vanda_cli.corpus_options import OUTPUT, check_output, force_option
+from vanda_cli.corpus_options import OUTPUT, check_output, check_outputs, force_option
 from vanda_cli.options import DIALECTS, grammar_options, model_arguments
 from vanda_cli.resources import interruptible
 
@@ -144,11 +144,7 @@ def convert(
     What the new format cannot hold is an error. Features may get other names and scales, so
     convert the --weights too.
     """
-    paths = [path for path in (output, write_weights, write_glue) if path]
-    for path in paths:
-        check_output(path, force)
-    if len({Path(path).resolve() for path in paths}) < len(paths):
-        raise click.UsageError("The outputs need different names.")
+    check_outputs([output, write_weights, write_glue], force)
     with plain_messages():
         import vanda_py as vp
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from vanda_cli.console import progress, report
-from vanda_cli.corpus_options import FILE
+from vanda_cli.corpus_options import FILE, is_missing_tree
 from vanda_cli.options import load_model
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ class Reader:
         return [{name: instance.values[name] for name in self.sources} for instance in instances]
 
     def request(self, number: int, line: Line) -> Request | None:
-        """Return what a line asks for, or None if it is a blank one where a tree should be."""
+        """Return what a line asks for, or None if a tree should be there and is missing."""
         import vanda_py as vp
 
         if isinstance(line, vp.VandaError):
@@ -104,6 +104,8 @@ class Reader:
         is_string = self.model.grammar.interpretation(self.sources[0]).algebra.reads_sentences
         fields = text.split("\t") if len(self.sources) > 1 else [text]
         if not vp.tokenize(text) and (len(fields) != len(self.sources) or not is_string):
+            return None
+        if not is_string and is_missing_tree(text):
             return None
         if len(fields) != len(self.sources):
             raise vp.VandaError(f"expected {len(self.sources)} tab-separated inputs, but there are {len(fields)}")

@@ -1,4 +1,4 @@
-"""The options for what a long command may use, and its end on Ctrl-C."""
+"""The options for what a long command may use, and its end on Ctrl-C or SIGTERM."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from vanda_py import Cluster
 
 _GRACE_SECONDS = 0.8
+_ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def _size(text: str) -> int:
@@ -83,17 +84,22 @@ def _ending_on_interrupt() -> Iterator[None]:
 
     def watch() -> None:
         with reader:
-            while (received := reader.recv(1)) and received[0] != signal.SIGINT:
+            while (received := reader.recv(1)) and received[0] not in _ENDING_SIGNALS:
                 pass
         if received:
             unwound.wait(_GRACE_SECONDS)
-            print("\nAborted!", file=sys.stderr, flush=True)
             atexit._run_exitfuncs()  # These remove the temporary folders that are left.
-            os._exit(1)
+            with contextlib.suppress(OSError):
+                print("\nAborted!", file=sys.stderr, flush=True)
+            os._exit(1 if received[0] == signal.SIGINT else 128 + received[0])
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()
     previous = signal.set_wakeup_fd(writer.fileno())
+    # The others unwind the command as Ctrl-C does, unless they are ignored, as under nohup.
+    fatal = [number for number in _ENDING_SIGNALS if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, signal.default_int_handler)
     try:
         yield
     finally:
@@ -102,7 +108,9 @@ def _ending_on_interrupt() -> Iterator[None]:
             writer.shutdown(socket.SHUT_WR)  # Closing alone would not wake the thread while a fork has a copy.
         unwound.set()
         watcher.join()
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
 
 
 interruptible = _ending_on_interrupt()
-"""Decorates a command that must end promptly on Ctrl-C."""
+"""Decorates a command that must end promptly, and leave no temporary files, on Ctrl-C or SIGTERM."""

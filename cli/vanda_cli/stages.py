@@ -14,6 +14,7 @@ from vanda_cli.corpus_options import (
     FILE,
     OUTPUT,
     check_output,
+    check_outputs,
     corpus_options,
     force_option,
     jobs_option,
@@ -27,6 +28,7 @@ from vanda_cli.options import POSITIVE, input_format_option, load_model, model_o
 from vanda_cli.resources import interruptible, resource_options, scheduler_option, scratch_option, workers
 
 SYMMETRIZATIONS = ("posterior", "grow-diag-final-and", "intersection", "union", "forward", "reverse")
+_ANY_SENTENCE = "word " * 1000
 
 
 @click.command()
@@ -117,8 +119,7 @@ def extract(
             raise click.UsageError(f"--{name.replace('_', '-')} {'does not go with' if trees else 'needs'} --trees.")
     if trees:
         return _extract_from_trees(alignments, compose, output, force, corpus)
-    check_output(output, force)
-    check_output(write_weights, force)
+    check_outputs([output, write_weights], force)
     with plain_messages():
         import vanda_py as vp
 
@@ -148,7 +149,9 @@ def _extract_from_trees(alignments: str, compose: int, output: str, force: bool,
         (check_output if vp.is_irtg(output) else vp.check_destination)(output, force)
         sources, targets = read_corpus(**corpus)
         parsed = list(read_trees(targets, corpus["target"] or corpus["corpus"]))
-        links = vp.read_links(alignments, sources, [sentence for _, sentence in parsed])
+        # A sentence on which the parser failed may have been aligned before. Its links fit, and are then dropped.
+        links = vp.read_links(alignments, sources, [sentence or _ANY_SENTENCE for _, sentence in parsed])
+        links = [own if tree else [] for own, (tree, _) in zip(links, parsed, strict=True)]
         with progress("Extracting rules"):
             trees = [tree for tree, _ in parsed]
             grammar = vp.extract_ghkm(sources, trees, links, compose=compose, pass_through=not vp.is_irtg(output))
@@ -247,15 +250,20 @@ def tune(
 @click.option("--input", "system", type=FILE, help="The translations.  [default: standard input]")
 @click.option("--baseline", type=FILE, help="Another system's translations, for a paired bootstrap test.")
 @click.option(
-    "--metric", "metrics", type=click.Choice(["bleu", "chrf", "ter"]), multiple=True, help="Repeatable.  [default: all]"
+    "--metric",
+    "metrics",
+    type=click.Choice(["bleu", "chrf", "ter", "exact"]),
+    multiple=True,
+    default=("bleu", "chrf", "ter"),
+    show_default=True,
+    help="Repeatable.",
 )
 @click.option(
     "--tokenize",
-    type=click.Choice(["none", "13a", "intl", "zh", "char"]),
-    default="none",
-    show_default=True,
-    help="For BLEU; use 13a for raw text.",
+    type=click.Choice(["none", "13a", "intl", "zh", "ja-mecab", "ko-mecab", "char"]),
+    help="For BLEU.  [default: the usual one for text like the references]",
 )
+@click.option("--lowercase", is_flag=True, help="Ignore case.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
 @interruptible
 def score(
@@ -263,10 +271,11 @@ def score(
     system: str | None,
     baseline: str | None,
     metrics: tuple[str, ...],
-    tokenize: str,
+    tokenize: str | None,
+    lowercase: bool,
     as_json: bool,
 ) -> None:
-    """Score translations by BLEU, chrF and TER."""
+    """Score translations by BLEU, chrF, TER or exact match."""
     with plain_messages():
         import vanda_py as vp
 
@@ -276,6 +285,6 @@ def score(
         )
         theirs = columns.pop() if baseline else None
         scores = vp.score(
-            hypotheses, *columns, metrics=metrics or ("bleu", "chrf", "ter"), tokenize=tokenize, baseline=theirs
+            hypotheses, *columns, metrics=metrics, tokenize=tokenize, lowercase=lowercase, baseline=theirs
         )
     click.echo(json.dumps([asdict(each) for each in scores]) if as_json else "\n".join(map(str, scores)))

@@ -86,8 +86,10 @@ def train_scorer(
     """
     if captions and not entities:
         raise click.UsageError("--captions needs --entities.")
-    with plain_messages():
-        import vanda_py as vp
+    import vanda_py as vp
+    from vanda_py import files
+
+    with plain_messages(), files.checkpoints_for(output or directory) as own_checkpoints:
         from vanda_py import visual
 
         if output:
@@ -98,7 +100,6 @@ def train_scorer(
         sources, targets = read_corpus(source, target, corpus)
         dev_sources, *references = vp.read_parallel(dev_source, *dev_target)
         given = {name: value for name, value in settings.items() if value is not None}
-        scratch = f"{Path(output or directory).resolve()}.training"
         model = visual.train_scorer(
             model,
             visual.Corpus(
@@ -114,11 +115,9 @@ def train_scorer(
             recipe=replace(visual.PAPER if size == "paper" else visual.Recipe(), **given),
             regions=visual.Regions(resnet) if resnet else None,
             jobs=jobs,
-            checkpoints=checkpoints or scratch,
+            checkpoints=checkpoints or own_checkpoints,
         )
         model.save(output or directory, overwrite=force or not output)
-        if not checkpoints:
-            vp.discard_checkpoints(scratch)
 
 
 @click.command("decode-neural")
@@ -150,7 +149,9 @@ def draw_attention(
     directory: str, image: str, sentence: str, side: str, wanted: tuple[str, ...], output: str, force: bool
 ) -> None:
     """Translate SENTENCE, and draw where in IMAGE each word looks."""
-    if Path(output).suffix.lower() != ".svg":
+    from vanda_py import files
+
+    if Path(output).suffix.lower() != ".svg" and not files.is_stream(output):
         raise click.UsageError("The drawing is an SVG, so its name must end in .svg.")
     check_output(output, force)
     with plain_messages():

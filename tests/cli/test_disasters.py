@@ -8,6 +8,7 @@ import sys
 import pytest
 
 import vanda_py as vp
+from vanda_py import files
 
 # Runs a command once to the end, which also loads its kernels, and then in forks that fail over a copy of `earlier`.
 DISASTERS = """
@@ -73,21 +74,22 @@ def test_a_kill_at_any_step_or_a_full_disk_leaves_a_whole_model(command, rot, wr
     assert left.count(earlier) + left.count(new) == len(left) > left.count(earlier)
 
 
-def interrupted(command, cue, folder, **environment):
+def interrupted(command, cue, folder, ending=signal.SIGINT, **environment):
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, text=True, cwd=folder, env=os.environ | environment
     ) as process:
         try:
             next(line for line in process.stderr if cue in line)
-            process.send_signal(signal.SIGINT)
+            process.send_signal(ending)
             return process.wait(60), process.stderr.read().splitlines()
         finally:
             process.kill()
 
 
-def test_ctrl_c_ends_a_command_inside_an_endless_kernel(write, tmp_path):
+@pytest.mark.parametrize(("ending", "status"), [(signal.SIGINT, 1), (signal.SIGTERM, 143)])
+def test_a_signal_ends_a_command_inside_an_endless_kernel_and_leaves_nothing(ending, status, write, tmp_path):
     script = """
-import sys, threading, numba, numpy, vanda_py
+import sys, threading, numba, numpy, vanda_py.files
 from vanda_cli.main import main
 
 @numba.njit("void(float64[:])", nogil=True)
@@ -97,13 +99,14 @@ def spin(values):
 
 def endless(*_):
     threading.Timer(0.2, print, ["spinning"], {"file": sys.stderr}).start()
-    spin(numpy.zeros(1))
+    with vanda_py.files.write_atomically("lm"):
+        spin(numpy.zeros(1))
 
 sys.modules["vanda_py.training.ngrams.kneser_ney"].write_ngrams = endless
 main(["lm", "text", "-o", "lm", "--scratch", "."])
 """
     write("text", "a b\n")
-    assert interrupted([sys.executable, "-c", script], "spinning", tmp_path) == (1, ["", "Aborted!"])
+    assert interrupted([sys.executable, "-c", script], "spinning", tmp_path, ending) == (status, ["", "Aborted!"])
     assert [path.name for path in tmp_path.iterdir()] == ["text"]
 
 
@@ -111,3 +114,12 @@ def test_ctrl_c_ends_a_first_run_while_it_compiles(program, write, tmp_path):
     command = [program, "train", "--corpus", write("corpus", "a ||| b\nc ||| d\n"), "-o", "model"]
     status, lines = interrupted(command, "compiling", tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
     assert (status, lines[-1], (tmp_path / "model").exists()) == (1, "Aborted!", False)
+
+
+def test_a_second_training_to_the_same_output_is_refused(vanda, write, tmp_path):
+    with files.checkpoints_for(tmp_path / "model") as folder:
+        (folder / "stages-1").mkdir()
+        result = vanda("train", "--corpus", write("corpus", "a ||| b\nc ||| d\n"), "-o", "model", status=1)
+        assert "another training" in result.stderr
+        assert (folder / "stages-1").exists()
+    assert [path.name for path in tmp_path.iterdir()] == ["corpus"]

@@ -98,6 +98,7 @@ def test_a_treebank_serves_every_stage(vanda, write, tmp_path):
     ("second", "options", "status", "message"),
     [
         ("", ["--trees"], 0, ""),
+        ("(())", ["--trees"], 0, ""),
         ("(S (N y)", ["--trees"], 1, "trees:2: not a tree"),
         ("S('y z')", ["--trees"], 1, "trees:2: a leaf has a blank"),
         ("", ["--trees", "--memory=1G"], 2, "--memory does not go with --trees"),

@@ -10,6 +10,7 @@ from typing import overload
 import numpy as np
 
 from vanda_py.core import grammar
+from vanda_py.core.lines import require_lines
 from vanda_py.core.vocabulary import tokenize
 from vanda_py.errors import FormatError, VandaError
 from vanda_py.formats.files import PathLike, read_lines, write_atomically
@@ -25,6 +26,7 @@ _CHUNK_PAIRS = 10_000
 
 def pair_up(files: Sequence[tuple[object, Sequence[str]]]) -> list[list[str]]:
     """Return the lines of (name, lines) pairs that must be equally long. Surplus blank lines at the end are dropped."""
+    require_lines("each text", *(lines for _, lines in files))
     shortest_name, shortest = min(files, key=lambda file: len(file[1]))
     for name, lines in files:
         if any(map(tokenize, lines[len(shortest) :])):
@@ -58,8 +60,7 @@ def read_bitext(path: PathLike) -> list[list[str]]:
 
 def number_words(lines: Sequence[str]) -> tuple[list[str], Ragged]:
     """Return the words of some lines in the order in which they appear, and each line as their numbers."""
-    if isinstance(lines, str):
-        raise VandaError("expected a list of lines, not one string")
+    require_lines("the text", lines)
     block = b"".join([line.rstrip("\r\n").encode() + b"\n" for line in lines])
     if block.count(b"\n") != len(lines):
         raise VandaError("a sentence has a line break inside it")
@@ -77,6 +78,7 @@ class PackedLinks(Sequence[Links]):
         """Pack each pair's (source, target) positions, unless they are packed."""
         if isinstance(alignments, PackedLinks):
             return alignments
+        require_lines("the links", alignments)
         return PackedLinks(Ragged.from_rows([[(i, j) for i, j in links] for links in alignments], grammar.LINK))
 
     @staticmethod

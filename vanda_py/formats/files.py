@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import bz2
 import contextlib
 import gc
@@ -10,6 +11,7 @@ import io
 import lzma
 import os
 import secrets
+import shutil
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -25,6 +27,10 @@ PathLike = str | os.PathLike[str]
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _BLOCK_CHARACTERS = limits.LINE_CHARACTERS
+_NOT_TEXT = "this is not UTF-8 text; save it with the encoding UTF-8, or convert it with iconv -t UTF-8"
+_STREAM_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
+
+_drafts: set[Path] = set()
 
 
 def suffix_of(path: PathLike) -> str:
@@ -58,6 +64,15 @@ def _opened(path: PathLike, mode: str, **options: str) -> Iterator[Any]:
         raise FormatError(f"cannot be read: {getattr(error, 'strerror', None) or error}", path) from None
 
 
+def _first_non_text(text: str) -> int | None:
+    """Return the place of a byte that was not UTF-8, or of a NUL, as UTF-16 has them."""
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        return error.start
+    return text.index("\0") if "\0" in text else None
+
+
 def read_blocks(path: PathLike, refuse: tuple[str, str] | None = None) -> Iterator[tuple[bytes, range]]:
     """Yield a file as blocks of whole lines that end in LF, each with the numbers of its lines.
 
@@ -72,11 +87,10 @@ def read_blocks(path: PathLike, refuse: tuple[str, str] | None = None) -> Iterat
             if len(text) - text.rfind("\n", 0, -1) > limits.LINE_CHARACTERS:
                 reason = f"the line has more than {limits.LINE_CHARACTERS:,} characters"
                 raise FormatError(reason, path, line + text.count("\n", 0, -1))
-            try:
-                block = text.encode()
-            except UnicodeEncodeError as error:
-                reason = "this is not UTF-8 text" + "; a compressed file must end in .gz, .bz2 or .xz" * (line == 1)
-                raise FormatError(reason, path, line + text.count("\n", 0, error.start)) from None
+            if (fault := _first_non_text(text)) is not None:
+                reason = _NOT_TEXT + "; a compressed file must end in .gz, .bz2 or .xz" * (line == 1)
+                raise FormatError(reason, path, line + text.count("\n", 0, fault))
+            block = text.encode()
             block += b"\n" * (not block.endswith(b"\n"))
             lines = range(line, line + np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             yield block, lines
@@ -97,16 +111,12 @@ def read_input_lines(stream: IO[bytes]) -> Iterator[str | VandaError]:
             while line and not line.endswith("\n"):
                 line = text.readline(limits.LINE_CHARACTERS)
             yield VandaError(f"the line has more than {limits.LINE_CHARACTERS:,} characters")
-            continue
-        try:
-            line.encode()
-        except UnicodeEncodeError:
-            yield VandaError("this is not UTF-8 text")
-            continue
-        line = line.rstrip("\r\n")
-        yield (
-            VandaError("a carriage return stands inside the line; end lines with LF or CRLF") if "\r" in line else line
-        )
+        elif _first_non_text(line) is not None:
+            yield VandaError(_NOT_TEXT)
+        elif "\r" in (line := line.rstrip("\r\n")):
+            yield VandaError("a carriage return stands inside the line; end lines with LF or CRLF")
+        else:
+            yield line
 
 
 def read_lines(source: PathLike | IO[bytes]) -> list[str]:
@@ -139,15 +149,54 @@ def temporary_sibling(path: Path) -> Path:
 
 
 @contextlib.contextmanager
-def write_atomically(path: PathLike) -> Iterator[IO[str]]:
-    """Open a text file that appears under its name only once it is complete."""
-    target = Path(path).resolve()
-    temporary, opener = temporary_sibling(target), _OPENERS.get(Path(path).suffix.lower(), open)
+def draft_of(path: Path) -> Iterator[Path]:
+    """Yield a `temporary_sibling` for a file or folder. What is not renamed is removed, also on Ctrl-C or SIGTERM."""
+    draft = temporary_sibling(path)
+    _drafts.add(draft)
     try:
-        with opener(temporary, "wt", encoding="utf-8", newline="\n") as file:
-            yield file
-        temporary.replace(target)
+        yield draft
+    finally:
+        _remove_draft(draft)
+
+
+def _remove_draft(draft: Path) -> None:
+    if draft.is_dir():
+        shutil.rmtree(draft, ignore_errors=True)
+    else:
+        draft.unlink(missing_ok=True)
+    _drafts.discard(draft)
+
+
+@atexit.register
+def _remove_drafts() -> None:
+    """A process that is ended inside a long call does not unwind."""
+    for draft in list(_drafts):
+        _remove_draft(draft)
+
+
+def is_stream(path: PathLike) -> bool:
+    """Say whether a path names a pipe or a device, which is written to and never replaced."""
+    path = Path(path).absolute()
+    # /dev/stdout is one even where the shell has tied it to a file.
+    return path.exists() and not path.is_dir() and (path.parent in _STREAM_FOLDERS or not path.is_file())
+
+
+@contextlib.contextmanager
+def write_atomically(path: PathLike) -> Iterator[IO[str]]:
+    """Open a text file that appears under its name only once it is complete, with the permissions of the old one."""
+    target, opener = Path(path).resolve(), _OPENERS.get(Path(path).suffix.lower(), open)
+    try:
+        if is_stream(path):
+            with opener(path, "at", encoding="utf-8", newline="\n") as file:
+                yield file
+            return
+        with draft_of(target) as draft:
+            with opener(draft, "wt", encoding="utf-8", newline="\n") as file:
+                if target.is_file():
+                    shutil.copymode(target, draft)
+                yield file
+            draft.replace(target)
+    except BrokenPipeError:
+        raise  # The reader has had enough, which is no fault of the file.
     except OSError as error:
         raise FormatError(f"cannot be written: {error.strerror or error}", path) from None
-    finally:
-        temporary.unlink(missing_ok=True)

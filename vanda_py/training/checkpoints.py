@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 import shutil
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from vanda_py.errors import progress
+from vanda_py.errors import VandaError, progress
 from vanda_py.formats.corpus import PackedLinks, write_links
 from vanda_py.formats.files import PathLike, write_atomically
 from vanda_py.model import Model, load_model
@@ -19,6 +20,16 @@ from vanda_py.runtime.spill import PREFIX as TEMPORARY
 Result = TypeVar("Result")
 
 _PREFIX = "stages-"
+_LOCK = "training.lock"
+
+
+def _digest(settings: Any, texts: Iterable[Iterable[str]]) -> str:
+    digest = hashlib.sha256(json.dumps(settings).encode())
+    for lines in texts:
+        for line in lines:
+            digest.update(ascii(line).encode())
+        digest.update(b"\n")
+    return digest.hexdigest()[:20]
 
 
 class Checkpoints:
@@ -29,16 +40,15 @@ class Checkpoints:
         if directory is not None:
             from importlib.metadata import version
 
-            digest = hashlib.sha256(json.dumps([version("vanda-py"), settings]).encode())
-            for lines in texts:
-                for line in lines:
-                    digest.update(ascii(line).encode())
-                digest.update(b"\n")
-            self.folder = Path(directory, _PREFIX + digest.hexdigest()[:20])
+            self.folder = Path(directory, _PREFIX + _digest([version("vanda-py"), settings], texts))
             self.folder.mkdir(parents=True, exist_ok=True)
             # What a killed run was in the middle of.
             for leftover in [*self.folder.glob(TEMPORARY + "*"), *self.folder.glob(".*.tmp")]:
                 shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+
+    def depending_on(self, settings: Any, texts: Iterable[Iterable[str]]) -> Checkpoints:
+        """Return the checkpoints of later stages that depend on more. A change in that repeats only those."""
+        return Checkpoints(self.folder, settings, texts)
 
     def _stage(
         self,
@@ -84,9 +94,48 @@ class Checkpoints:
         return self._stage(name, compute, save, load_model)
 
 
+@contextlib.contextmanager
+def reserve_checkpoints(directory: PathLike | None) -> Iterator[None]:
+    """Keep other runs out of a directory of checkpoints, or refuse if one is in it. A thread may nest these."""
+    if directory is None:
+        yield
+        return
+    import filelock
+
+    folder = Path(directory).resolve()
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / _LOCK, timeout=0, is_singleton=True)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise VandaError(f"another training is using {directory}; wait for it, or choose another output") from None
+    try:
+        yield
+    finally:
+        lock.release()
+        if not lock.is_locked:
+            with contextlib.suppress(OSError):
+                (folder / _LOCK).unlink(missing_ok=True)
+                if is_new:
+                    folder.rmdir()
+
+
 def discard_checkpoints(directory: PathLike) -> None:
     """Remove what runs have left in a directory, and the directory if nothing else is in it."""
-    for folder in Path(directory).glob(_PREFIX + "*"):
-        shutil.rmtree(folder)
-    if Path(directory).is_dir() and not any(Path(directory).iterdir()):
+    with reserve_checkpoints(directory):
+        for folder in Path(directory).glob(_PREFIX + "*"):
+            shutil.rmtree(folder)
+    with contextlib.suppress(OSError):
         Path(directory).rmdir()
+
+
+@contextlib.contextmanager
+def checkpoints_for(output: PathLike) -> Iterator[Path]:
+    """Reserve `OUTPUT.training` while a model is trained and saved, and remove it if that succeeds."""
+    directory = Path(f"{Path(output).resolve()}.training")
+    with reserve_checkpoints(directory):
+        yield directory
+        discard_checkpoints(directory)
+    with contextlib.suppress(OSError):
+        directory.rmdir()

@@ -40,7 +40,7 @@ def read_pixels(path: PathLike) -> Array:
     try:
         with PIL.Image.open(path) as stored:
             image = PIL.ImageOps.exif_transpose(stored)
-            if image.mode.startswith("I;16"):
+            if image.mode.startswith("I"):
                 image = image.point(lambda value: value / 257)  # Converting alone would clip it to white.
             opaque = PIL.Image.alpha_composite(PIL.Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     except PIL.UnidentifiedImageError:

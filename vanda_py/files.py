@@ -1,0 +1,30 @@
+"""Reading and writing files as vanda-py's commands do, for programs that want to behave alike."""
+
+from vanda_py.formats.corpus import pair_up
+from vanda_py.formats.files import (
+    is_irtg,
+    is_stream,
+    read_input_lines,
+    read_lines,
+    read_text,
+    suffix_of,
+    write_atomically,
+)
+from vanda_py.formats.plf import is_plf
+from vanda_py.model.directory import check_destination
+from vanda_py.training.checkpoints import checkpoints_for, discard_checkpoints
+
+__all__ = [
+    "check_destination",
+    "checkpoints_for",
+    "discard_checkpoints",
+    "is_irtg",
+    "is_plf",
+    "is_stream",
+    "pair_up",
+    "read_input_lines",
+    "read_lines",
+    "read_text",
+    "suffix_of",
+    "write_atomically",
+]
