@@ -56,7 +56,14 @@ def test_a_word_that_the_format_cannot_hold_leaves_the_old_file(word, write):
         ("# note\nS! -> r [s] a", 2, 1, "comments with //"),
         ("S! -> r [s] f()", 2, 15, "expected a name"),
         ("S! -> r [s] f(a,", 2, 16, "end of text"),
-        ("feature f: some.Class\nS! -> r [s] a", 2, 1, "not supported"),
+        ("S! -> r [s] New Zealand\n\nS -> q [s] b", 2, 17, "several words as"),
+        ("S! -> r(S, S) [s] ?1 ?2\n\nS -> q [s] b", 2, 22, "several words as"),
+        ("S! -> r [s] *(a, b\n\nS -> q [s] b", 2, 18, "close each"),
+        ("S! -> r(S\n [s] ?1", 2, 9, "close each"),
+        ("S! -> r [s] *(a,\n\nS -> q [s] b", 2, 16, "ends too early"),
+        ("S! -> r [s]\n\nS! -> q [s] b", 2, 11, "ends too early"),
+        ("S! -> r(S, S) [s] *(?1\uff0c?2)", 2, 23, r"U\+FF0C \(fullwidth comma\).*plain ','"),
+        ("S! -> r\n\u3000[s] a", 3, 1, r"U\+3000 \(ideographic space\).*plain blank"),
         ("interpretation t: strng\nS! -> r [s] a", 2, 19, "unknown algebra"),
         ("interpretation s: tree\nS! -> r [s] a", 2, 16, "twice"),
     ],
@@ -89,3 +96,25 @@ def test_an_unsupported_algebra_matters_only_if_it_is_used(write):
         vp.load_model(path)
     with pytest.warns(vp.VandaWarning, match=r"\[g\] is skipped"):
         assert vp.load_model(path, target="s").decoder().translate("a") == "a"
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("S! -> r(Np) [s] ?1", ":3: no rule derives the state Np"),
+        ("S! -> r [s] *(我\uff0c你)", ":3: .* is one name: U\\+FF0C"),
+        ("feature f: some.Class::make(x)", ":3: feature f is skipped"),
+    ],
+)
+def test_likely_slips_get_a_warning_with_their_line(body, message):
+    with pytest.warns(vp.VandaWarning, match=message) as caught:
+        vp.parse_irtg(f"{HEADER}S! -> comma [s] *(\uff0c, 'a\u3000b')\n{body}")
+    assert len(caught) == 1
+
+
+def test_declared_features_take_the_place_of_weights():
+    features = "feature low: de.up.ling.irtg.maxent.ChildOfFeature('S','A') feature named: RuleNameFeature(b)\n"
+    with pytest.warns(vp.VandaWarning, match="weights are ignored"):
+        grammar = vp.parse_irtg(HEADER + features + "S! -> r(A, A) [0.1] [s] *(?1, ?2) A -> a [s] a A -> b [s] b")
+    best = vp.Decoder(grammar).decode("b b")
+    assert (best.features, best.score) == ({"low": 1, "named": 2}, 1.5)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import decimal
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+
+import numpy as np
 
 from vanda_py.algebras import ALGEBRAS
 from vanda_py.core.algebra import Algebra, UnsupportedAlgebra
@@ -17,13 +19,20 @@ from vanda_py.formats.alto.syntax import (
     ESCAPED_STAR,
     STAR,
     Declaration,
+    FeatureSyntax,
     RuleSyntax,
     Source,
 )
 from vanda_py.formats.files import PathLike, collection_paused, read_text
 from vanda_py.products.automata import as_automaton
 
-_MOST_WARNINGS = 20
+_FIRST_WEIGHT = 0.5
+"""What Alto gives a declared feature until it is trained."""
+
+_FEATURE_KINDS: dict[tuple[str, int], Callable[..., bool]] = {
+    ("ChildOfFeature", 2): lambda rule, parent, child: rule.head == parent and child in rule.children,
+    ("RuleNameFeature", 1): lambda rule, label: rule.label == label,
+}
 
 
 def read_irtg(path: PathLike, algebras: Iterable[Algebra] = ()) -> Grammar:
@@ -40,9 +49,12 @@ def parse_irtg(text: str, name: PathLike = "<irtg>", algebras: Iterable[Algebra]
         source, known = Source(text, name), [*algebras, *ALGEBRAS.values()]
         declared: dict[str, Algebra] = {}
         statements: list[RuleSyntax] = []
+        features: list[FeatureSyntax] = []
         for statement in source.statements():
-            if not isinstance(statement, Declaration):
+            if isinstance(statement, RuleSyntax):
                 statements.append(statement)
+            elif isinstance(statement, FeatureSyntax):
+                features.append(statement)
             elif statements:
                 source.fail(statement.place, "interpretations must be declared before the first rule")
             elif statement.name in declared:
@@ -51,7 +63,7 @@ def parse_irtg(text: str, name: PathLike = "<irtg>", algebras: Iterable[Algebra]
                 declared[statement.name] = _algebra(source, statement, known)
         if not declared:
             raise FormatError("the grammar must begin with 'interpretation NAME: ALGEBRA'", name, 1)
-        return _grammar(source, statements, declared)
+        return _with_features(_grammar(source, statements, declared), source, features)
 
 
 def read_automaton(path: PathLike) -> Grammar:
@@ -64,7 +76,7 @@ def parse_automaton(text: str, name: PathLike = "<auto>") -> Grammar:
     with collection_paused():
         source, statements = Source(text, name), []
         for statement in source.statements():
-            if isinstance(statement, Declaration) or statement.images:
+            if not isinstance(statement, RuleSyntax) or statement.images:
                 source.fail(statement.place, "an automaton has no interpretations; name a grammar *.irtg")
             statements.append(statement)
         return as_automaton(_grammar(source, statements, {}))
@@ -85,18 +97,45 @@ def _grammar(source: Source, statements: list[RuleSyntax], algebras: dict[str, A
         if len(rule.images) < len(algebras):
             source.fail(place, f"rule {rule} has no image in [{next(n for n in algebras if n not in rule.images)}]")
         if (head, label, children) in rules:
-            repeated.append((place, rule))
+            repeated.append((place, f"rule {rule} is repeated; its first weight stays"))
         else:
             rules[head, label, children] = rule if score > -math.inf else None
-    shown = repeated[:_MOST_WARNINGS]
-    for (_, rule), offset in zip(shown, source.offsets([place for place, _ in shown]), strict=True):
-        line = source.text.count("\n", 0, offset) + 1
-        warn(f"{source.path}:{line}: rule {rule} is repeated; its first weight stays")
-    if len(repeated) > len(shown):
-        warn(f"{source.path}: {len(repeated) - len(shown):,} more rules are repeated")
+    source.warn(repeated, "rules are repeated")
+    source.warn_of_lookalikes()
+    _warn_of_missing_states(source, statements)
     if not source.finals:
         warn(f"{source.path}: no state is marked as final with !, so nothing will parse")
     return Grammar.from_rules(algebras, filter(None, rules.values()), source.finals)
+
+
+def _warn_of_missing_states(source: Source, statements: list[RuleSyntax]) -> None:
+    heads, missing = {rule.head for rule in statements}, {}
+    for rule in statements:
+        for child in rule.children:
+            if child not in heads and child not in missing:
+                missing[child] = rule.place, f"no rule derives the state {child}, so rules that use it never apply"
+    source.warn(list(missing.values()), "states have no rule")
+
+
+def _with_features(grammar: Grammar, source: Source, features: list[FeatureSyntax]) -> Grammar:
+    """As in Alto, declared features take the place of the rules' weights."""
+    weights, skipped = {}, []
+    rules = list(grammar.rules()) if features else []
+    for name, kind, arguments, place in features:
+        if name in weights:
+            source.fail(place, "this feature is declared twice")
+        if fires := _FEATURE_KINDS.get((kind.rpartition(".")[2], len(arguments))):
+            grammar = grammar.with_feature(name, np.where([fires(rule, *arguments) for rule in rules], 1.0, np.nan))
+            weights[name] = _FIRST_WEIGHT
+        else:
+            known = "ChildOfFeature(parent, child) and RuleNameFeature(label)"
+            skipped.append((place, f"feature {name} is skipped; the known kinds are {known}"))
+    source.warn(skipped, "features are skipped")
+    if not weights:
+        return grammar
+    if any(rule.features[RULE_WEIGHT] for rule in rules):
+        warn(f"{source.path}: the rules' weights are ignored, since the grammar declares features")
+    return grammar.without_feature(RULE_WEIGHT).with_weights(weights)
 
 
 def _logarithm(weight: str) -> float:
