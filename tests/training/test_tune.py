@@ -1,4 +1,6 @@
+import logging
 import random
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -99,3 +101,35 @@ def test_weights_also_rank_well_without_the_rescored_features():
     )
     start = np.array([-0.1, 20.0])
     assert optimize(lists, start, start)[0] < 0 < optimize(lists, start, start, rescored=[1])[0]
+
+
+def padding_model(write, word_penalty):
+    """Each word has translations of one to six words, and the references have those of three."""
+    rng = random.Random(0)
+    rules = [
+        f"[X] ||| s{n} ||| {' '.join(f't{n}.{i}' for i in range(length))} ||| Cost={length**2 + rng.random():.2f}"
+        for n in range(8)
+        for length in range(1, 7)
+    ]
+    weights = {"Cost": -1, "WordPenalty": word_penalty, "Glue": 0, "PassThrough": -999}
+    dev = sentences(0)
+    references = [" ".join(f"t{n}.{i}" for n in row for i in range(3)) for row in dev]
+    return vp.load_model(write("table", "\n".join(rules)), weights=weights), text("s", dev), references
+
+
+@pytest.mark.parametrize("word_penalty", [-4, -25])
+def test_tuning_rises_to_the_right_length_and_stops(write, caplog, word_penalty):
+    model, sources, references = padding_model(write, word_penalty)
+    with caplog.at_level(logging.INFO):
+        tuned = replace(model, weights=vp.tune(model, sources, references, rounds=20, k=5))
+    scores = list(map(float, re.findall(r"BLEU ([\d.]+)", caplog.text)))
+    assert min(np.diff(scores)) > -1 and len(scores) < 10
+    assert list(map(tuned.decoder().translate, sources)) == references
+
+
+def test_a_blank_reference_is_no_reference(write):
+    model, sources, references = padding_model(write, -4)
+    alone = vp.tune(model, sources[1:], references[1:], rounds=2)
+    assert vp.tune(model, sources, ["", *references[1:]], [" "] * len(sources), rounds=2) == alone
+    with pytest.raises(vp.VandaError, match="every reference of the development set is blank"):
+        vp.tune(model, sources, [""] * len(sources))

@@ -16,6 +16,7 @@ from vanda_py.search.ngram_overlap import BLEU_ORDER
 
 _PENALTY = 0.2  # Divided by the number of sentences.
 _STEPS = 40
+_BREVITY = 2.0  # BLEU itself hardly minds a short output, because precision gains what the brevity penalty takes.
 _HISTORY = 10
 
 
@@ -32,22 +33,29 @@ class Lists(NamedTuple):
 
 
 def log_bleu(totals: Array) -> tuple[float, Array]:
-    """Return ln BLEU for summed statistics, and its gradient. The brevity penalty's corner is rounded."""
+    """Return ln BLEU for summed statistics, and its gradient. The brevity penalty is steeper, with a round corner."""
     matches, counts = totals[:BLEU_ORDER] + 0.01, totals[BLEU_ORDER:-1] + 0.01
     shortfall, sharpness = totals[-1] / counts[0] - 1, 300
-    slope = 0.5 + 0.5 * np.tanh(sharpness * shortfall / 2)
+    slope = _BREVITY * (0.5 + 0.5 * np.tanh(sharpness * shortfall / 2))
     gradient = np.concatenate([1 / matches / BLEU_ORDER, -1 / counts / BLEU_ORDER, [-slope / counts[0]]])
     gradient[BLEU_ORDER] += slope * totals[-1] / counts[0] ** 2
-    return np.log(matches / counts).mean() - np.logaddexp(0, sharpness * shortfall) / sharpness, gradient
+    brevity = _BREVITY * np.logaddexp(0, sharpness * shortfall) / sharpness
+    return np.log(matches / counts).mean() - brevity, gradient
 
 
 def optimize(
-    lists: Lists, start: Array, prior: Array, fixed: Sequence[int] = (), rescored: Sequence[int] = ()
+    lists: Lists,
+    start: Array,
+    prior: Array,
+    fixed: Sequence[int] = (),
+    rescored: Sequence[int] = (),
+    stiffness: float = 0.0,
 ) -> Array:
     """Return better weights than `start`. A penalty on the distance from `prior` keeps rare features modest.
 
     The weights at the positions `fixed` stay as they are. The search that makes the lists does not see the
-    features at `rescored`, so the other weights must also rank well without them.
+    features at `rescored`, so the other weights must also rank well without them. The lists say little
+    about weights far from those that made them, so `stiffness` holds the result near `start`.
     """
     probabilities = np.empty(len(lists.statistics))
     expected = np.empty((len(lists.sentences) - 1, lists.statistics.shape[1]))
@@ -56,8 +64,9 @@ def optimize(
     masks[1:, list(rescored)] = 0
 
     def loss(weights: Array) -> tuple[float, Array]:
-        away = weights - prior
-        total, gradient = penalty * (away * away).sum() / 2, penalty * away
+        away, step = weights - prior, weights - start
+        total = (penalty * (away * away).sum() + stiffness * (step * step).sum()) / 2
+        gradient = penalty * away + stiffness * step
         for mask in masks:
             _expect(lists, weights * mask, probabilities, expected)
             value, by_statistic = log_bleu(expected.sum(axis=0))
