@@ -56,7 +56,7 @@ class System:
             ]
             work.mkdir(parents=True, exist_ok=True)
             vp.write_rule_table(grammar.select(np.unique(np.concatenate(used))), work / "grammar.scfg")
-            lm = model.language_models[0]
+            lm = model.parts_of(vp.NgramModel)[0]
             vp.write_arpa(lm, work / "lm.arpa")
             kept = {*grammar.feature_names.names, "WordPenalty", "LanguageModel", "LanguageModel_OOV"}
             vp.write_weights({name: w for name, w in grammar.weights.items() if name in kept}, work / "weights")

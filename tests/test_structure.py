@@ -1,6 +1,7 @@
 """Imports point one way, commands use only the public API, and every public name is explained."""
 
 import ast
+import graphlib
 import inspect
 from pathlib import Path
 
@@ -26,8 +27,6 @@ LAYERS = [
     "drawing",
     "visual",
 ]
-# A model directory may hold a scorer, which is imported only then.
-EXCEPTIONS = {("model/loading.py", "vanda_py.visual")}
 
 
 def imports(path):
@@ -46,9 +45,25 @@ def test_imports_point_down():
     for path in (ROOT / "vanda_py").rglob("*.py"):
         own = path.relative_to(ROOT / "vanda_py")
         for name in imports(path) if own != Path("__init__.py") else ():
-            if (own.as_posix(), name) not in EXCEPTIONS:
-                assert name.startswith("vanda_py."), (own, name)
-                assert LAYERS.index(name.split(".")[1]) <= LAYERS.index(Path(own.parts[0]).stem), (own, name)
+            assert name.startswith("vanda_py."), (own, name)
+            assert LAYERS.index(name.split(".")[1]) <= LAYERS.index(Path(own.parts[0]).stem), (own, name)
+
+
+def test_no_imports_form_a_circle():
+    """Imports inside functions and under TYPE_CHECKING count too."""
+    paths = {}
+    for top in (ROOT / "vanda_py", ROOT / "cli/vanda_cli"):
+        for path in top.rglob("*.py"):
+            paths[".".join(path.relative_to(top.parent).with_suffix("").parts).removesuffix(".__init__")] = path
+    graph = {module: set() for module in paths}
+    for module, path in paths.items():
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom):
+                names = [f"{node.module}.{alias.name}" for alias in node.names]
+                graph[module].update(name if name in paths else node.module for name in names)
+            elif isinstance(node, ast.Import):
+                graph[module].update(alias.name for alias in node.names)
+    assert set(graphlib.TopologicalSorter(graph).static_order()) >= set(paths)
 
 
 def test_commands_use_only_the_public_api():

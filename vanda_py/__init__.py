@@ -17,6 +17,7 @@ from vanda_py.core.derivation import Application, Derivation
 from vanda_py.core.forest import Forest
 from vanda_py.core.grammar import Grammar, Rule
 from vanda_py.core.interpretation import WILDCARD, Interpretation
+from vanda_py.core.parts import Part
 from vanda_py.core.terms import Term, Variable
 from vanda_py.core.vocabulary import tokenize
 from vanda_py.core.weights import weight_of
@@ -60,8 +61,9 @@ from vanda_py.formats.tables.weights import read_weights, write_weights
 from vanda_py.formats.tables.writer import write_glue, write_rule_table
 from vanda_py.grammar.binarize import binarize
 from vanda_py.grammar.inspection import Inspection, inspect
+from vanda_py.grammar.sources import RuleSource
 from vanda_py.grammar.table_limit import limit_table
-from vanda_py.model import Model, Scorer, load, load_model
+from vanda_py.model import Model, load, load_model
 from vanda_py.model.directory import check_destination
 from vanda_py.products.automata import as_automaton, hadamard
 from vanda_py.products.diagnosis import Failure, explain_failure
@@ -77,10 +79,10 @@ from vanda_py.search.kbest import k_best
 from vanda_py.search.knuth import knuth
 from vanda_py.search.mbr import minimum_risk
 from vanda_py.search.pruning import prune, trim
-from vanda_py.search.rescoring import Rescorer, rescore
+from vanda_py.search.rescoring import Rescorer, Scorer, rescore
 from vanda_py.search.sampling import sample
-from vanda_py.text.processing import TextProcessing
 from vanda_py.text.rare_words import RareWords
+from vanda_py.text.steps import Step, TextProcessing
 from vanda_py.text.tokenizer import Tokenizer
 from vanda_py.training.align.aligner import align, align_packed
 from vanda_py.training.checkpoints import discard_checkpoints
@@ -123,17 +125,20 @@ __all__ = [
     "NgramModel",
     "NoDerivationError",
     "PackedLinks",
+    "Part",
     "PerProcess",
     "RareWords",
     "Recipe",
     "Rescorer",
     "Round",
     "Rule",
+    "RuleSource",
     "Score",
     "Scorer",
     "Segment",
     "Site",
     "SourceWordCount",
+    "Step",
     "StringAlgebra",
     "StringAutomaton",
     "StringPair",

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.derivation import Derivation
 from vanda_py.core.forest import Forest
 from vanda_py.core.grammar import Grammar
 from vanda_py.features.protocol import Features, hadamard
 from vanda_py.grammar.binarize import binarize
+from vanda_py.grammar.sources import RuleSource, with_rules_for
 from vanda_py.products.input import joint_product, prepare_input
 from vanda_py.products.output import DEFAULT_POP_LIMIT, output_product, prepare_output
 from vanda_py.runtime.parallel import map_in_order
@@ -17,7 +19,7 @@ from vanda_py.search.kbest import k_best
 from vanda_py.search.knuth import knuth
 from vanda_py.search.mbr import rank_by_risk
 from vanda_py.search.rescoring import Rescorer, rescore
-from vanda_py.text.processing import NO_PROCESSING, TextProcessing
+from vanda_py.text.steps import NO_PROCESSING, TextProcessing
 
 DEFAULT_LIST_SIZE = 100
 
@@ -30,7 +32,8 @@ class Decoder:
 
     `source` defaults to the first interpretation and `target` to the first other one. A
     `pop_limit` of None makes the search exact. `text` is what happens to input before the
-    chain, and to output after it. `rescorers` rerank the `list_size` best distinct outputs, with
+    chain, and to output after it. `rule_sources` give each sentence further rules. `rescorers`
+    rerank the `list_size` best distinct outputs, with
     the weights that the grammar gives to their names. Without `binarized`, forests are in whole rules.
     """
 
@@ -45,6 +48,7 @@ class Decoder:
         beam: float | None = 1.0,
         max_span: int | None = None,
         text: TextProcessing = NO_PROCESSING,
+        rule_sources: Sequence[RuleSource] = (),
         rescorers: Sequence[Rescorer] = (),
         list_size: int = DEFAULT_LIST_SIZE,
         binarized: bool = True,
@@ -54,14 +58,19 @@ class Decoder:
         self.target = target or grammar.other_than(self.source)
         self.pop_limit, self.beam, self.max_span = pop_limit, beam, max_span
         self.text, self.rescorers, self.list_size = text, tuple(rescorers), list_size
-        # A tree matches a rule in few ways, however many children that has.
-        binarized &= grammar.interpretation(self.source).algebra.reads_sentences
-        can_binarize = binarized and all(feature.binarizable for _, feature in self.features.terms)
-        self.grammar = binarize(grammar) if can_binarize else grammar
+        self.rule_sources, self.binarized = tuple(rule_sources), binarized
+        self.grammar = self._searched(grammar)
         prepare_input(self.grammar, self.source)
         grammar.interpretation(self.target).algebra.require_support(self.target)
         if self.features.terms:
             prepare_output(self.grammar, self.target, self.features)
+
+    def _searched(self, grammar: Grammar) -> Grammar:
+        """Return the grammar in pieces where that is faster and no feature can tell, and else in whole rules."""
+        if not self.binarized or not all(feature.binarizable for _, feature in self.features.terms):
+            return grammar.original
+        # A tree matches a rule in few ways, however many children that has.
+        return binarize(grammar) if grammar.interpretation(self.source).algebra.reads_sentences else grammar
 
     def prepare(self, input: Input) -> dict[str, Any]:
         """Return what the grammar should parse in each interpretation, the source first."""
@@ -79,7 +88,11 @@ class Decoder:
 
     def parse(self, input: Input) -> Forest:
         """Return the derivations of an input, before any feature is applied."""
-        return joint_product(self.grammar, self.prepare(input), max_span=self.max_span)
+        inputs, grammar = self.prepare(input), self.grammar
+        if self.rule_sources and self.source in inputs:
+            inputs[self.source] = sentence = StringAutomaton.of(inputs[self.source])
+            grammar = self._searched(with_rules_for(grammar, self.rule_sources, sentence, self.source))
+        return joint_product(grammar, inputs, max_span=self.max_span)
 
     def forest(self, input: Input, context: Any = None) -> Forest:
         """Return the scored derivations of an input. `context` goes to the features' `bind`.
@@ -116,7 +129,7 @@ class Decoder:
 
     def output(self, derivation: Derivation) -> Any:
         """Return a derivation's target value, detokenised if the decoder tokenises."""
-        return self.text.finish(derivation.value(self.target))
+        return self.text.finish(derivation.value(self.target), derivation)
 
     def k_best(self, input: Input, k: int, *, unique: bool = False, context: Any = None) -> Iterator[Derivation]:
         """Yield at most `k` derivations, best first."""

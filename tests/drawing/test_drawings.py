@@ -107,7 +107,7 @@ def test_one_interpretation_is_drawn_once():
 
 def test_a_split_compound_is_drawn_as_it_was_read(write):
     table = write("t.scfg", "[X] ||| garten ||| garden\n[X] ||| haus ||| house\n")
-    text = vp.TextProcessing(rare_words=vp.RareWords({"garten": 9, "haus": 9}, [""]))
+    text = vp.TextProcessing((vp.RareWords({"garten": 9, "haus": 9}, [""]),))
     best = vp.Decoder(vp.load(table, weights={"PassThrough": -1}), text=text).decode("gartenhaus")
     assert (best.alignment(), best.alignment(as_read=True)) == ([(0, 0), (0, 1)], [(0, 0), (1, 1)])
     svg = vp.drawing.draw(best)

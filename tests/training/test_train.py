@@ -130,4 +130,4 @@ def test_given_alignments_and_monolingual_text_are_used():
     sources, targets, crossed = ["a b", "c d"], ["w x", "y z"], [[(0, 1), (1, 0)]] * 2
     model = vp.train(sources, targets, ["a b"], ["w x"], alignments=crossed, monolingual=["extra words"])
     assert model.decoder().translate("a") == "x"
-    assert "extra" in model.language_models[0]
+    assert "extra" in model.parts_of(vp.NgramModel)[0]

@@ -154,17 +154,16 @@ def test_a_saved_scorer_gives_the_same_scores(shapes, model, saved):
     ours, theirs = model.decoder(), vp.load_model(saved).decoder()
     for scene in shapes.test[:5]:
         assert ours.decode(scene.source, scene.image).features == theirs.decode(scene.source, scene.image).features
-    assert {path.suffix for path in saved.glob("scorer-*/*")} == {".json", ".safetensors"}
 
 
-def test_a_newer_or_damaged_scorer_is_refused(model, tmp_path):
-    model.scorer.save(tmp_path)
-    (tmp_path / "network.safetensors").write_bytes(b"nothing")
-    with pytest.raises(vp.FormatError, match="missing or damaged"):
-        visual.load_scorer(tmp_path)
-    (tmp_path / "scorer.json").write_text(json.dumps({"format": "vanda-py scorer", "version": 2}))
-    with pytest.raises(vp.FormatError, match="upgrade"):
-        visual.load_scorer(tmp_path)
+def test_a_newer_or_damaged_scorer_is_refused(model):
+    def damaged(name, content):
+        return visual.VisualScorer.from_data(model.scorer.to_data() | {name: np.frombuffer(content, np.uint8)})
+
+    with pytest.raises(vp.VandaError, match="missing or damaged"):
+        damaged("network.safetensors", b"nothing")
+    with pytest.raises(vp.VandaError, match="upgrade"):
+        damaged("scorer.json", json.dumps({"format": "vanda-py scorer", "version": 2}).encode())
 
 
 def test_a_scorer_of_format_version_1_opens(root):

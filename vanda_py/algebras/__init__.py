@@ -9,18 +9,17 @@ from vanda_py.algebras.trees import (
     TreeWithAritiesAlgebra,
 )
 from vanda_py.core.algebra import Algebra
+from vanda_py.core.registry import Registry
 
-ALGEBRAS: dict[str, Algebra] = {
-    algebra.name: algebra
-    for algebra in (
-        StringAlgebra(),
-        WideStringAlgebra(),
-        TreeAlgebra(),
-        BinarizingTreeAlgebra(),
-        TreeWithAritiesAlgebra(),
-        BinarizingTreeWithAritiesAlgebra(),
-        TagStringAlgebra(),
-        TagTreeAlgebra(),
-    )
-}
-"""The algebras that a file may name. A file never names code to load."""
+_BUILT_IN: tuple[type[Algebra], ...] = (
+    StringAlgebra,
+    WideStringAlgebra,
+    TreeAlgebra,
+    BinarizingTreeAlgebra,
+    TreeWithAritiesAlgebra,
+    BinarizingTreeWithAritiesAlgebra,
+    TagStringAlgebra,
+    TagTreeAlgebra,
+)
+ALGEBRAS: Registry[Algebra] = Registry("vanda_py.algebras", ((kind.name, kind) for kind in _BUILT_IN))
+"""The algebras that a file may name: the built-in ones, and those that installed packages register."""

@@ -6,6 +6,7 @@ import functools
 import math
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -36,6 +37,8 @@ class StringAutomaton:
     """Those of each arc, or None for a sentence."""
     positions: Sequence[int] | None = None
     """If the automaton lists readings of a sentence, the word of the sentence behind each arc."""
+    notes: tuple[Any, ...] = ()
+    """What each text step noted while it prepared this input."""
 
     @staticmethod
     def of(input: Input) -> StringAutomaton:

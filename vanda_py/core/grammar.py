@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from threading import RLock
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from vanda_py.core.algebra import Algebra
+from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.display import Displayed
 from vanda_py.core.interpretation import WILDCARD, Interpretation, new_symbols
 from vanda_py.core.terms import Image, Term, preorder, variables
@@ -19,6 +20,7 @@ from vanda_py.core.vocabulary import ANY_WORD_ID, Vocabulary
 from vanda_py.core.weights import weight_of
 from vanda_py.errors import GrammarError
 from vanda_py.runtime.arrays import NONE, Array, Ragged, offsets_of, record
+from vanda_py.runtime.memo import Memo
 
 Derived = TypeVar("Derived")
 
@@ -99,8 +101,8 @@ class Grammar(Displayed):
     binarization: Binarization | None = None
     copies_known_words: bool = True
     """If false, a wildcard reads only words that no rule translates by themselves, as in Moses."""
-    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False)
-    _lock: RLock = field(default_factory=RLock, init=False)
+    _derived: Memo = field(default_factory=Memo, init=False)
+    _unweighted: Memo = field(default_factory=Memo, init=False)
 
     @staticmethod
     def from_rules(
@@ -130,6 +132,8 @@ class Grammar(Displayed):
 
     def extended(self, rules: Iterable[Rule]) -> Grammar:
         """Return this grammar with further rules after its own."""
+        if self.binarization:
+            return self.original.extended(rules)
         rules = list(rules)
         for rule in rules:
             if rule.images.keys() != self.interpretations.keys() or not math.isfinite(sum(rule.features.values())):
@@ -159,7 +163,6 @@ class Grammar(Displayed):
                 name: interpretation.extended([rule.images[name] for rule in rules])
                 for name, interpretation in self.interpretations.items()
             },
-            binarization=None,
         )
         # Only a rule with a wildcard or a missing child can have a fault in its images.
         ranks = np.array([len(rule.children) for rule in rules])
@@ -172,6 +175,8 @@ class Grammar(Displayed):
 
     def combined(self, other: Grammar, first_number: int = 0) -> Grammar:
         """Return this grammar with the rules of another over the same algebras. Its `rn` count on from a number."""
+        if self.binarization or other.binarization:
+            return self.original.combined(other.original, first_number)
         if [each.algebra for each in self.interpretations.values()] != [
             each.algebra for each in other.interpretations.values()
         ]:
@@ -202,7 +207,6 @@ class Grammar(Displayed):
             features=Ragged.stack([self.features, Ragged(other.features.offsets, features)]),
             links=Ragged.stack([self.links, other.links]),
             interpretations={name: Interpretation.stack([own, theirs]) for (name, own), theirs in pairs},
-            binarization=None,
         )
 
     def select(self, rules: Array) -> Grammar:
@@ -224,7 +228,13 @@ class Grammar(Displayed):
         if weights == self.weights:
             return self
         binarization = self.binarization and self.binarization._replace(source=self.original.with_weights(weights))
-        return replace(self, weights=dict(weights), binarization=binarization)
+        result = copy.copy(self)
+        vars(result).update(weights=dict(weights), binarization=binarization, _derived=Memo())
+        return result
+
+    def narrowed(self, input: StringAutomaton, on: str) -> Grammar:
+        """Return a grammar of the user's rules that has all that one input can use, and few others."""
+        return self.original.select(np.flatnonzero(self.original.can_apply(input.words, on)))
 
     def with_feature(self, name: str, values: Array) -> Grammar:
         """Return the same rules with a further feature. A rule whose value is NaN does not get it."""
@@ -264,12 +274,11 @@ class Grammar(Displayed):
 
     def derived(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
         """Compute something that depends on this grammar alone, once for all threads."""
-        if key not in self._derived:
-            with self._lock:
-                if key not in self._derived:
-                    self._derived[key] = compute()
-        value: Derived = self._derived[key]
-        return value
+        return self._derived.get(key, compute)
+
+    def derived_from_rules(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
+        """As `derived`, for something that stays the same under other weights."""
+        return self._unweighted.get(key, compute)
 
     def interpretation(self, name: str) -> Interpretation:
         """Return the interpretation of that name."""
@@ -289,7 +298,7 @@ class Grammar(Displayed):
             deleting, copying = self.interpretation(name).nonlinear(self.children.lengths)
             return np.flatnonzero(deleting), np.flatnonzero(copying)
 
-        return self.derived(("nonlinear", name), lambda: stored or compute())
+        return self.derived_from_rules(("nonlinear", name), lambda: stored or compute())
 
     def single_words(self, on: str) -> frozenset[str]:
         """Return the words that are the whole yield of some rule."""
@@ -300,7 +309,7 @@ class Grammar(Displayed):
             alone = np.unique(yields.values[yields.offsets[:-1][yields.lengths == 1]])
             return frozenset(interpretation.words.names[word] for word in alone[alone >= 0].tolist())
 
-        return self.derived(("single words", on), compute)
+        return self.derived_from_rules(("single words", on), compute)
 
     def can_apply(self, words: Iterable[str], on: str, rules: Array | None = None) -> Array:
         """Say of the given rules, or of all, whether an input with only these words might use them."""

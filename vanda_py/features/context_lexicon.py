@@ -8,6 +8,7 @@ class, which all source words share.
 from __future__ import annotations
 
 import copy
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -127,7 +128,7 @@ def _score_arcs(
             scores[arc, choice] = max(np.log10(scores[arc, choice]), _FLOOR)
 
 
-class ContextLexicon(CompiledFeature):
+class ContextLexicon(CompiledFeature, kind="context lexicon"):
     """The sum, over the input words, of the log10 probability of what each is linked to in its rule.
 
     It reads a grammar from its first interpretation to its second. Make one with `train_context_lexicon`.
@@ -137,6 +138,13 @@ class ContextLexicon(CompiledFeature):
 
     def __init__(self, sources: Vocabulary[str], targets: Vocabulary[str], model: LexiconTables) -> None:
         self.sources, self.targets, self.model = sources, targets, model
+
+    def to_data(self) -> dict[str, Any]:
+        return {"sources": self.sources.names, "targets": self.targets.names, "tables": self.model}
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> Self:
+        return cls(Vocabulary(data["sources"]), Vocabulary(data["targets"]), LexiconTables(*data["tables"]))
 
     def encode(self, word: str) -> int:
         return self.targets.ids.get(word, 1)

@@ -8,7 +8,7 @@ word sees. Left words are scored at once as if nothing preceded them, and correc
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -93,7 +93,7 @@ def _score(contexts: Array, transitions: Array, words: Array) -> float:
     return total
 
 
-class NgramModel(CompiledFeature):
+class NgramModel(CompiledFeature, kind="n-grams"):
     """The log10 probability of the output between `<s>` and `</s>`. Read one with `read_arpa`."""
 
     binarizable = guesses = True
@@ -108,6 +108,7 @@ class NgramModel(CompiledFeature):
         self.name = name
         self.words, self.classes = words, classes
         self.tables: NgramTables = tables
+        self._unknown_counts: dict[str, UnknownWordCount] = {}
         self._unknown = words.ids[UNKNOWN_WORD]
         # Context can make a rare word certain, and help the words after it.
         self.swing = -1.5 * float(np.median(tables.contexts["last"][1 : len(words) + 1]))
@@ -140,7 +141,16 @@ class NgramModel(CompiledFeature):
 
     def unknown_word_count(self, name: str | None = None) -> UnknownWordCount:
         """Return the feature that counts the words that this model scores as `<unk>`."""
-        return UnknownWordCount(self, name or f"{self.name}_OOV")
+        name = name or f"{self.name}_OOV"
+        return self._unknown_counts.setdefault(name, UnknownWordCount(self, name))
+
+    def to_data(self) -> dict[str, Any]:
+        classes = self.classes and dict(self.classes)
+        return {"name": self.name, "words": self.words.names, "tables": self.tables, "classes": classes}
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> Self:
+        return cls(Vocabulary(data["words"]), NgramTables(*data["tables"]), data["name"], data["classes"])
 
     def score(self, sentence: str | Sequence[str]) -> float:
         """Return the log10 probability of a sentence."""

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import copy
+import itertools
 import math
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from vanda_py.core.forest import Forest
 from vanda_py.core.grammar import Grammar, Rule
+from vanda_py.core.parts import Part
 from vanda_py.errors import VandaError
 from vanda_py.runtime.arrays import Array
 
@@ -51,7 +54,7 @@ class _Weighable:
         return Hadamard(self._terms() + other._terms())
 
 
-class BaseFeature(_Weighable):
+class BaseFeature(_Weighable, Part):
     """What interpreted and compiled features share."""
 
     name = "Feature"
@@ -69,13 +72,23 @@ class BaseFeature(_Weighable):
     swing = math.inf
     """About the most by which context changes the value of a part. If finite, search can use a beam."""
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
         if cls.name in (BaseFeature.name, *(base.__name__ for base in cls.__mro__[1:])):
             cls.name = vars(cls).get("name", cls.__name__)
 
     def bind(self, forest: Forest, context: Any) -> Self:
         """Return the feature as it applies to one forest. Override this to look at `forest.input`."""
         return self
+
+    def named(self, name: str) -> Self:
+        """Return this feature under a name. The copy is kept, so that the output product knows it again."""
+        copies: dict[str, Self] = vars(self).setdefault("_copies", {})
+        if name != self.name and name not in copies:
+            renamed = copy.copy(self)
+            vars(renamed).update(name=name, _copies={})
+            copies[name] = renamed
+        return copies.get(name, self)
 
     def _terms(self) -> tuple[tuple[float, BaseFeature], ...]:
         return ((1.0, self),)
@@ -131,12 +144,37 @@ class CompiledFeature(BaseFeature):
 
 @dataclass(frozen=True)
 class Hadamard(_Weighable):
-    """Weighted features that run side by side: their states pair up and their scores add."""
+    """Weighted features that run side by side: their states pair up and their scores add.
+
+    Each reports its value under a name of its own: a second `LanguageModel` becomes `LanguageModel2`.
+    """
 
     terms: tuple[tuple[float, BaseFeature], ...]
 
+    def __post_init__(self) -> None:
+        if len({feature.name for _, feature in self.terms}) < len(self.terms):
+            object.__setattr__(self, "terms", _with_distinct_names(self.terms, ()))
+
+    def apart_from(self, names: Collection[str]) -> Hadamard:
+        """Return the same features under names that are none of these."""
+        return Hadamard(_with_distinct_names(self.terms, names))
+
     def _terms(self) -> tuple[tuple[float, BaseFeature], ...]:
         return self.terms
+
+
+def _with_distinct_names(
+    terms: tuple[tuple[float, BaseFeature], ...], reserved: Collection[str]
+) -> tuple[tuple[float, BaseFeature], ...]:
+    wanted, taken, result = {feature.name for _, feature in terms}, set(reserved), []
+    for weight, feature in terms:
+        name = feature.name
+        if name in taken:
+            numbered = (f"{feature.name}{number}" for number in itertools.count(2))
+            name = next(each for each in numbered if each not in taken | wanted)
+        taken.add(name)
+        result.append((weight, feature.named(name)))
+    return tuple(result)
 
 
 Features = BaseFeature | Hadamard

@@ -113,6 +113,11 @@ class BoundScoring:
         codes = [_encode(feature, words, len(scoring.words)) for _, feature in scoring.terms]
         self._arc_codes = np.array(codes, np.int32).reshape(len(codes), len(words))
 
+    @property
+    def names(self) -> list[str]:
+        """The names of the features."""
+        return [feature.name for _, feature in self._scoring.terms]
+
     def machine(self) -> Machine:
         """Return the kernel's view of the features, with working space for one thread."""
         scoring = self._scoring
@@ -132,12 +137,11 @@ class BoundScoring:
             error = self._errors[0]
             self._errors.clear()
             raise error
-        names = ", ".join(feature.name for _, feature in self._scoring.terms)
-        raise VandaError(f"a feature gave a score that is not finite (one of {names})")
+        raise VandaError(f"a feature gave a score that is not finite (one of {', '.join(self.names)})")
 
     def values(self, steps: Array, matches: Array) -> tuple[list[str], Array]:
         """Run the features over some derivations again, this time keeping their values apart."""
-        names = [feature.name for _, feature in self._scoring.terms]
+        names = self.names
         totals = np.zeros((np.count_nonzero(steps["rule"] == GOAL_RULE), len(names)))
         _replay(self.machine(), steps, matches, self._hidden(steps), np.empty(len(steps), np.int64), totals)
         if not np.isfinite(totals).all():

@@ -35,6 +35,19 @@ def binarize(grammar: Grammar) -> Grammar:
     """
     if grammar.binarization or grammar.max_rank <= 2:
         return grammar
+    return grammar.derived("binarized", lambda: _under_weights_of(grammar, pieces_of(grammar)))
+
+
+def pieces_of(grammar: Grammar, stored: Grammar | None = None) -> Grammar:
+    """Return the binarized grammar under any weights. Rules are cut up once, unless the pieces were stored."""
+    return grammar.derived_from_rules("pieces", lambda: _binarized(grammar) if stored is None else stored)
+
+
+def _under_weights_of(grammar: Grammar, pieces: Grammar) -> Grammar:
+    return pieces.with_weights(grammar.weights) if pieces.binarization else grammar
+
+
+def _binarized(grammar: Grammar) -> Grammar:
     joining = {name: each.algebra.joining() for name, each in grammar.interpretations.items()}
     algebras = {name: algebra for name, algebra in joining.items() if algebra is not None}
     if len(algebras) < len(joining) or _would_change_values(grammar, algebras):

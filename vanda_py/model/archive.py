@@ -1,4 +1,7 @@
-"""One memory-mapped file of arrays: their bytes, a JSON tree that refers to them, and the tree's length."""
+"""One memory-mapped file: the bytes of arrays, a JSON tree that refers to them, and the tree's length.
+
+NumPy's and safetensors' readers copy each array into memory, so neither serves here.
+"""
 
 from __future__ import annotations
 
@@ -6,31 +9,69 @@ import json
 import os
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from vanda_py.errors import FormatError
-from vanda_py.runtime.arrays import Array, Ragged
+from vanda_py.runtime.arrays import Array
 
 _ALIGNMENT = 64
 _CHUNK = 1 << 20
+_ARRAY = "\0array"
+"""The only key of an object that stands for an array. No reader of ours lets a NUL into text."""
 
 
-def write_archive(tree: Any, path: Path) -> None:
-    """Write a tree of JSON values and one-dimensional arrays, which become `[offset, length]`."""
-    with path.open("wb") as file:
+def write_archive(tree: Any, file: BinaryIO) -> None:
+    """Write a tree of JSON values and arrays. Anything else is a `TypeError`."""
+    written: dict[int, tuple[Array, Any]] = {}
 
-        def store(array: Array) -> tuple[int, int]:
+    def store(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        if not isinstance(value, np.ndarray) or value.dtype.hasobject:
+            raise TypeError(f"a {type(value).__name__} is neither a JSON value nor an array of numbers")
+        if id(value) not in written:
             offset = file.tell() + file.write(bytes(-file.tell() % _ALIGNMENT))
-            file.write(np.ascontiguousarray(array).view(np.uint8).data)
-            return offset, len(array)
+            file.write(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
+            written[id(value)] = value, {_ARRAY: [offset, value.shape, _described(value.dtype)]}
+        return written[id(value)][1]
 
-        text = json.dumps(tree, default=store).encode()
-        file.write(text + len(text).to_bytes(8, "little"))
-        file.flush()
-        os.fsync(file.fileno())
+    text = json.dumps(tree, default=store, separators=(",", ":")).encode()
+    file.write(text + len(text).to_bytes(8, "little"))
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def _described(dtype: np.dtype[Any]) -> Any:
+    """Return what `np.dtype` makes the same type from."""
+    if dtype.fields is None:
+        return dtype.str
+    return {
+        "names": list(dtype.fields),
+        "formats": [_described(field[0]) for field in dtype.fields.values()],
+        "offsets": [field[1] for field in dtype.fields.values()],
+        "itemsize": dtype.itemsize,
+        "aligned": dtype.isalignedstruct,
+    }
+
+
+def read_archive(path: Path) -> tuple[Any, Array]:
+    """Return the tree with its arrays in place, and all the bytes."""
+    # Copy-on-write pages are shared like read-only ones, and need no second set of kernels.
+    content = np.asarray(np.memmap(path, np.uint8, "c"))
+
+    def resolve(fields: dict[str, Any]) -> Any:
+        if _ARRAY not in fields:
+            return fields
+        offset, shape, dtype = fields[_ARRAY]
+        return np.frombuffer(content, np.dtype(dtype), int(np.prod(shape)), offset).reshape(shape)
+
+    length = int.from_bytes(content[-8:].tobytes(), "little")
+    try:
+        return json.loads(content[-8 - length : -8].tobytes(), object_hook=resolve), content
+    except (ValueError, TypeError, RecursionError):
+        raise FormatError("the file does not end in a list of its arrays", path) from None
 
 
 def checksum(path: Path) -> str:
@@ -40,29 +81,3 @@ def checksum(path: Path) -> str:
         while chunk := file.read(_CHUNK):
             crc = zlib.crc32(chunk, crc)
     return f"{crc:08x}"
-
-
-class Archive:
-    """An archive opened for reading."""
-
-    def __init__(self, path: Path, size: int, crc: str) -> None:
-        if path.stat().st_size != size:
-            raise FormatError(f"the file has {path.stat().st_size:,} bytes, but should have {size:,}", path)
-        if checksum(path) != crc:
-            raise FormatError("the file is damaged: its checksum is wrong", path)
-        # Copy-on-write pages are shared like read-only ones, and need no second set of kernels.
-        self._bytes = np.asarray(np.memmap(path, np.uint8, "c"))
-        length = int.from_bytes(self._bytes[-8:].tobytes(), "little")
-        try:
-            self.tree = json.loads(self._bytes[-8 - length : -8].tobytes())
-        except (ValueError, RecursionError):
-            raise FormatError("the file does not end in a list of its arrays", path) from None
-
-    def array(self, reference: tuple[int, int], dtype: DTypeLike = np.int32) -> Array:
-        """Return the array to which a part of the tree refers."""
-        offset, length = reference
-        return np.frombuffer(self._bytes, dtype, length, offset)
-
-    def ragged(self, references: tuple[Any, Any], dtype: DTypeLike = np.int32) -> Ragged:
-        """Return stored rows."""
-        return Ragged(self.array(references[0], np.int64), self.array(references[1], dtype))

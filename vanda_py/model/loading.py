@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import enum
 import math
 from collections.abc import Mapping, Sequence
@@ -12,8 +13,11 @@ import numpy as np
 
 from vanda_py.core.algebra import UnsupportedAlgebra
 from vanda_py.core.grammar import Grammar
+from vanda_py.core.parts import Part
 from vanda_py.core.weights import RULE_WEIGHT, weight_of
-from vanda_py.errors import VandaError, abridged, warn
+from vanda_py.errors import FormatError, VandaError, abridged, warn
+from vanda_py.features.ngram import NgramModel
+from vanda_py.features.protocol import BaseFeature
 from vanda_py.formats.alto.irtg import read_automaton, read_irtg
 from vanda_py.formats.arpa import read_arpa
 from vanda_py.formats.files import PathLike, suffix_of
@@ -22,11 +26,14 @@ from vanda_py.formats.tables.glue import PASS_THROUGH, built_in_rules
 from vanda_py.formats.tables.reader import read_rule_tables
 from vanda_py.formats.tables.weights import Configuration, read_configuration
 from vanda_py.grammar.table_limit import limit_table
-from vanda_py.model.directory import read_model_directory
-from vanda_py.model.model import Model
-from vanda_py.text.processing import NO_PROCESSING, TextProcessing
+from vanda_py.model.manifest import MANIFEST
+from vanda_py.model.model import Model, open_model
+from vanda_py.text.escapes import JoshuaEscapes
 
 _READERS = {".irtg": read_irtg, ".auto": read_automaton}
+
+_MISTYPED = 0.8
+"""How alike two names must be for one to pass for a slip."""
 
 Weights = PathLike | Mapping[str, float]
 
@@ -62,8 +69,7 @@ def load(
     Rule tables need `weights`, a file or a mapping, and get glue and pass-through rules. `glue` may name a file.
     Their `dialect` is "cdec" unless it is "joshua" or "moses".
     """
-    model = _read(paths, weights, glue, pass_through, dialect, None, False)
-    return model.grammar.with_weights(model.weights)
+    return _read(paths, weights, glue, pass_through, dialect, scorer=False, segments=False).grammar
 
 
 def _read(
@@ -72,30 +78,20 @@ def _read(
     glue: bool | PathLike,
     pass_through: bool,
     dialect: str | None,
-    scorer_for: str | bool | None,
+    scorer: bool,
     segments: bool,
 ) -> Model:
-    """Return the model as its files have it. A stored scorer is loaded if `scorer_for` is its source, or true."""
+    """Return the model as its files have it."""
     kind = _kind(paths)
     if not paths and not segments:
         raise VandaError("a model needs a file or directory")
     if kind != "tables" and not isinstance(glue, bool):
         raise VandaError("only rule tables take a glue file")
     if kind == "directory":
-        stored = read_model_directory(paths[0])
-        if dialect not in (None, stored.dialect):
-            raise VandaError(f"{paths[0]} was compiled in the dialect {stored.dialect}, not {dialect}")
-        given = _configuration(weights, stored.dialect)
-        model = Model(
-            **stored._replace(grammar=_without(stored.grammar, bool(glue), pass_through), scorer=None)._asdict()
-        )
-        if stored.scorer and scorer_for in (True, model.source):
-            from vanda_py.visual import load_scorer
-
-            model = replace(model, scorer=load_scorer(stored.scorer))
-        return replace(model, weights=given.weights) if given else model
+        model = _read_directory(Path(paths[0]), weights, dialect, scorer)
+        return replace(model, grammar=_without(model.grammar, bool(glue), pass_through))
     conventions = dialect_named(dialect or CDEC.name)
-    given, span, text = _configuration(weights, conventions.name), None, NO_PROCESSING
+    given, span, steps = _configuration(weights, conventions.name), None, []
     if kind == "alto":
         grammar = _READERS[suffix_of(paths[0])](paths[0]).with_weights(given.weights if given else {})
     elif given is None:
@@ -104,29 +100,45 @@ def _read(
         )
     else:
         grammar = read_rule_tables(paths, given.weights, glue=glue, pass_through=pass_through, dialect=conventions.name)
-        span, text = given.max_span or conventions.max_span, TextProcessing(escapes=conventions.name == JOSHUA.name)
+        span, steps = given.max_span or conventions.max_span, [JoshuaEscapes()] * (conventions.name == JOSHUA.name)
         if not segments and not np.isin(grammar.heads, grammar.finals).any():
             warn(f"there is no glue and no rule for [{conventions.goal}], so nothing will parse")
-    first = next(iter(grammar.interpretations))
-    return Model(
-        grammar,
-        (),
-        dict(grammar.weights),
-        first,
-        grammar.other_than(first),
-        max_span=span,
-        text=text,
-        dialect=conventions.name,
-    )
+    return Model(grammar, steps, max_span=span, dialect=conventions.name)
+
+
+def _read_directory(directory: Path, weights: Weights | None, dialect: str | None, scorer: bool) -> Model:
+    saved, edited = open_model(directory, scorer)
+    if dialect not in (None, saved.dialect):
+        raise VandaError(f"{directory} was compiled in the dialect {saved.dialect}, not {dialect}")
+    if given := _configuration(weights, saved.dialect):
+        return replace(saved, weights=given.weights)
+    model = replace(saved, weights=edited)
+    if edited.keys() != saved.weights.keys():
+        _check_edited_names(model, saved.weights, directory / MANIFEST)
+    return model
+
+
+def _check_edited_names(model: Model, saved: Mapping[str, float], path: Path) -> None:
+    """Refuse a new weight that looks like a mistyped old one, and mention other changes that have no good effect."""
+    features = model.feature_names()
+    unused = [name for name in model.weights if name not in saved and name not in features]
+    for name in unused:
+        known = {each.lower(): each for each in (*saved, *features)}
+        if close := difflib.get_close_matches(name.lower(), known, 1, _MISTYPED):
+            raise FormatError(f"no feature is named {name}; did you mean {known[close[0]]}?", path)
+    if unused:
+        warn(f"{path}: weights that no feature of the model uses: {abridged(unused)}")
+    if missing := [name for name in features if name in saved and name not in model.weights]:
+        warn(f"{path}: features without a weight count 0: {abridged(missing)}")
 
 
 def _without(grammar: Grammar, glue: bool, pass_through: bool) -> Grammar:
     """Remove the built-in rules that a stored grammar has and the options turn off."""
     if glue and pass_through:
         return grammar
-    built_in = built_in_rules(grammar.original).items()
+    built_in = built_in_rules(grammar).items()
     numbers = [rule for label, rule in built_in if not (pass_through if label == PASS_THROUGH else glue)]
-    return grammar.original.select(np.delete(np.arange(len(grammar.original)), numbers)) if numbers else grammar
+    return grammar.select(np.delete(np.arange(len(grammar)), numbers)) if numbers else grammar
 
 
 def load_model(
@@ -151,28 +163,17 @@ def load_model(
     `lattices` says that inputs will bring features of their own, so no weight is reported as unused. `segments`
     says that they will bring rule tables, so no path is needed. Without `scorer`, a directory's scorer is left out.
     """
-    model = _read(paths, weights, glue, pass_through, dialect, scorer and (source or True), segments)
-    if source not in (None, model.source):
-        model = replace(
-            model, source=source, target=model.grammar.other_than(source), text=model.text.reversed(), lexicon=None
-        )
+    model = _read(paths, weights, glue, pass_through, dialect, scorer, segments)
     if lm_paths := list(lm) if isinstance(lm, Sequence) and not isinstance(lm, str) else [lm]:
-        conventions = dialect_named(model.dialect, model.weights)
-        names = [conventions.language_model(index)[0] for index in range(len(lm_paths))]
-        models = map(read_arpa, lm_paths, names)
-        factor = conventions.lm_factor
-        model = replace(model, language_models=[each if factor == 1 else each.scaled(factor) for each in models])
-        if weights is None and RULE_WEIGHT in model.grammar.feature_names.ids:
-            # Scores are natural logarithms, so this weight multiplies the probability in.
-            model = replace(model, weights=dict.fromkeys(names, math.log(10) / factor) | model.weights)
+        model = replace(model, parts=tuple(part for part in model.parts if not isinstance(part, NgramModel)))
+    model = _with_language_models(_directed(model, source, target), lm_paths, weights is None)
     model = replace(
         model,
-        target=target or model.target,
+        grammar=_usable(model),
         pop_limit=model.pop_limit if isinstance(pop_limit, Default) else pop_limit,
         beam=model.beam if isinstance(beam, Default) else None if beam == math.inf else beam,
         max_span=model.max_span if isinstance(max_span, Default) else max_span,
     )
-    model = replace(model, grammar=_usable(model).with_weights(model.weights))
     if weights is not None or lm_paths:
         _check_weights(model, lattices or segments)
     if table_limit is not None:
@@ -180,6 +181,32 @@ def load_model(
             model,
             grammar=limit_table(model.grammar, table_limit, model.features(), model.source, model.target),
         )
+    return model
+
+
+def _directed(model: Model, source: str | None, target: str | None) -> Model:
+    """Return the model for a direction, unless it has parts that were made for another."""
+    source = source or model.source
+    target = target or (model.target if source == model.source else model.grammar.other_than(source))
+    for name in (source, target):
+        model.grammar.interpretation(name)
+    one_way = [getattr(part, "name", type(part).__name__) for part in model.parts_of(Part) if part.one_way]
+    if one_way and (source, target) != (model.source, model.target):
+        raise VandaError(
+            f"the model translates only from [{model.source}] to [{model.target}], because these parts were made "
+            f"for that direction: {abridged(one_way)}; train or compile a second model for the other one"
+        )
+    return replace(model, source=source, target=target)
+
+
+def _with_language_models(model: Model, paths: Sequence[PathLike], needs_weights: bool) -> Model:
+    conventions = dialect_named(model.dialect, model.weights)
+    names, factor = [conventions.language_model(index)[0] for index in range(len(paths))], conventions.lm_factor
+    models = [each if factor == 1 else each.scaled(factor) for each in map(read_arpa, paths, names)]
+    model = model.with_parts(*models)
+    if needs_weights and RULE_WEIGHT in model.grammar.feature_names.ids:
+        # Scores are natural logarithms, so this weight multiplies the probability in.
+        return replace(model, weights=dict.fromkeys(names, math.log(10) / factor) | model.weights)
     return model
 
 
@@ -197,13 +224,9 @@ def _usable(model: Model) -> Grammar:
 
 
 def _check_weights(model: Model, lattices: bool) -> None:
-    needed = [
-        *model.grammar.feature_names.names,
-        *(each.name for each in (*model.language_models, model.lexicon) if each),
-    ]
+    needed = [*model.grammar.feature_names.names, *(feature.name for feature in model.parts_of(BaseFeature))]
     if unweighted := [name for name in needed if name not in model.weights and not weight_of(model.weights, name)]:
         warn(f"features without a weight count 0: {abridged(unweighted)}")
-    used = {*needed, *model.text.feature_names(), *(feature.name for _, feature in model.features().terms)}
-    used.update(name for each in (model.scorer.rescorers() if model.scorer else ()) for name in each.names)
+    used = set(model.feature_names())
     if not lattices and (unused := [name for name in model.weights if name not in used]):
         warn(f"weights that no feature uses: {abridged(unused)}")

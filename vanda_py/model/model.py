@@ -2,83 +2,116 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol
-
-import numpy as np
+from typing import Any, TypeVar
 
 from vanda_py.core.automaton import Input, StringAutomaton
-from vanda_py.core.derivation import Derivation
 from vanda_py.core.grammar import Grammar
+from vanda_py.core.parts import Part
 from vanda_py.decoder import DEFAULT_LIST_SIZE, Decoder
-from vanda_py.features.context_lexicon import ContextLexicon
-from vanda_py.features.counts import SourceWordCount, WordCount
-from vanda_py.features.ngram import NgramModel
+from vanda_py.errors import FormatError, VandaError
 from vanda_py.features.protocol import BaseFeature, Hadamard, hadamard
 from vanda_py.formats.files import PathLike
-from vanda_py.formats.tables.dialects import CDEC, PER_WORD, dialect_named
+from vanda_py.formats.tables.dialects import CDEC, dialect_named
 from vanda_py.formats.tables.reader import read_rule_tables
-from vanda_py.model.directory import Contents, StoredRanks, write_model_directory
+from vanda_py.grammar.sources import RuleSource
+from vanda_py.model.counting import with_counts
+from vanda_py.model.directory import read_directory, write_directory
+from vanda_py.model.indexes import attach_indexes, indexes_to_data
+from vanda_py.model.manifest import MANIFEST
+from vanda_py.model.stored_grammar import grammar_from_data, grammar_to_data
+from vanda_py.model.stored_parts import check_loads, parts_from_data, parts_to_data
 from vanda_py.products.output import DEFAULT_POP_LIMIT
-from vanda_py.products.ranking import Ranking, Ranks
-from vanda_py.products.trie import trie_of
-from vanda_py.search.rescoring import Rescorer
-from vanda_py.text.processing import NO_PROCESSING, TextProcessing
+from vanda_py.search.rescoring import Rescorer, Scorer
+from vanda_py.text.steps import Step, TextProcessing
+
+Role = TypeVar("Role")
+
+_SETTINGS = ("source", "target", "pop_limit", "beam", "max_span", "dialect")
+_AS_IN_PARTS: Any = object()
 
 
-class Scorer(Protocol):
-    """A trained add-on with features for the search and for the list of outputs. `vanda_py.visual` makes one."""
-
-    @property
-    def list_size(self) -> int:
-        """How many distinct outputs are rescored."""
-
-    def features(self) -> Sequence[BaseFeature]:
-        """Return the features for the search."""
-
-    def rescorers(self) -> Sequence[Rescorer]:
-        """Return the features for the list."""
-
-    def describe(self, derivation: Derivation, on: str, context: Any) -> Mapping[str, Any]:
-        """Return further fields for a derivation's JSON."""
-
-    def save(self, directory: Path) -> None:
-        """Write plain files into an empty directory."""
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Model:
-    """A grammar with its language models, weights and search settings."""
+    """A grammar, a list of parts, one weight for each feature, and the settings of the search.
+
+    `dataclasses.replace` gives a changed copy. `scorer=` there puts another scorer, or none, among the parts.
+    """
 
     grammar: Grammar
-    language_models: Sequence[NgramModel]
+    """The user's own rules, under the model's weights."""
+    parts: tuple[Part | Scorer, ...]
+    """Features, rescorers, text steps and rule sources. Steps run in this order."""
     weights: dict[str, float]
     source: str
     target: str
-    pop_limit: int | None = DEFAULT_POP_LIMIT
-    beam: float | None = 1.0
-    max_span: int | None = None
-    text: TextProcessing = NO_PROCESSING
-    lexicon: ContextLexicon | None = None
-    scorer: Scorer | None = None
-    dialect: str = CDEC.name
+    pop_limit: int | None
+    beam: float | None
+    max_span: int | None
+    dialect: str
     """Whose names the built-in features have."""
-    ranks: StoredRanks | None = field(default=None, repr=False, compare=False)
+
+    def __init__(
+        self,
+        grammar: Grammar,
+        parts: Iterable[Part | Scorer] = (),
+        weights: Mapping[str, float] | None = None,
+        source: str | None = None,
+        target: str | None = None,
+        pop_limit: int | None = DEFAULT_POP_LIMIT,
+        beam: float | None = 1.0,
+        max_span: int | None = None,
+        dialect: str = CDEC.name,
+        *,
+        scorer: Scorer | None = _AS_IN_PARTS,
+    ) -> None:
+        if scorer is not _AS_IN_PARTS:
+            parts = [*(part for part in parts if not isinstance(part, Scorer)), *([scorer] if scorer else [])]
+        weights = dict(grammar.weights if weights is None else weights)
+        source = source or next(iter(grammar.interpretations))
+        settings = source, target or grammar.other_than(source), pop_limit, beam, max_span, dialect
+        vars(self).update(zip(_SETTINGS, settings, strict=True))
+        vars(self).update(grammar=grammar.original.with_weights(weights), parts=tuple(parts), weights=weights)
+
+    def with_parts(self, *parts: Part, weights: Mapping[str, float] | None = None) -> Model:
+        """Return the model with further parts after its own, and with weights for their features."""
+        return replace(self, parts=(*self.parts, *parts), weights={**self.weights, **(weights or {})})
+
+    def parts_of(self, role: type[Role]) -> list[Role]:
+        """Return the parts that are instances of a class."""
+        return [part for part in self.parts if isinstance(part, role)]
+
+    @functools.cached_property
+    def scorer(self) -> Scorer | None:
+        """The part that brings features for the search and for the list of outputs together, if there is one."""
+        return next((part for part in self.parts if isinstance(part, Scorer)), None)
+
+    @property
+    def text(self) -> TextProcessing:
+        """The text steps in a row."""
+        return TextProcessing(tuple(self.parts_of(Step)))
 
     def features(self) -> Hadamard:
-        """Return the weighted built-in features. A word penalty runs only if it has a weight."""
-        dialect = dialect_named(self.dialect, self.weights)
-        counts = (WordCount(*dialect.word_penalty), SourceWordCount("SourceWordPenalty", PER_WORD))
-        features: list[BaseFeature] = [count for count in counts if count.name in self.weights]
-        for index, model in enumerate(self.language_models):
-            unknown = model.unknown_word_count(None if dialect == CDEC else dialect.language_model(index)[1])
-            runs = not model.classes and (dialect == CDEC or unknown.name in self.weights)
-            features += (model, unknown) if runs else (model,)
-        features += [self.lexicon] if self.lexicon else []
-        features += self.scorer.features() if self.scorer else []
+        """Return the weighted features of the search. A word penalty runs only if it has a weight."""
+        own = [*self.parts_of(BaseFeature), *(self.scorer.features() if self.scorer else ())]
+        features = with_counts(own, dialect_named(self.dialect, self.weights), self.weights)
+        names = [feature.name for feature in features]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise VandaError(f"two features of the model are named {repeated[0]}; each needs a name for its weight")
         return hadamard(*(self.weights.get(feature.name, 0.0) * feature for feature in features))
+
+    def rescorers(self) -> list[Rescorer]:
+        """Return the features of whole outputs."""
+        return [*self.parts_of(Rescorer), *(self.scorer.rescorers() if self.scorer else ())]  # type: ignore[type-abstract]
+
+    def feature_names(self) -> list[str]:
+        """Return every feature that the rules and the parts can give a derivation."""
+        names = [*self.grammar.feature_names.names, *(feature.name for _, feature in self.features().terms)]
+        names += [name for part in self.parts if isinstance(part, Step | RuleSource) for name in part.feature_names]
+        return list(dict.fromkeys([*names, *(name for each in self.rescorers() for name in each.names)]))
 
     @property
     def word_penalty(self) -> str:
@@ -87,15 +120,14 @@ class Model:
 
     def with_tables(self, paths: Sequence[PathLike], input: Input) -> Model:
         """Return the model for one input that has rule tables of its own. Only the rules that it can use are kept."""
-        grammar, words = self.grammar.original, StringAutomaton.of(self.text.prepare(input)).words
         own = read_rule_tables(paths, self.weights, glue=False, pass_through=False, dialect=self.dialect)
-        usable = grammar.select(np.flatnonzero(grammar.can_apply(words, self.source)))
-        return replace(self, grammar=usable.combined(own, -int(grammar.labels.min(initial=0))))
+        usable = self.grammar.narrowed(StringAutomaton.of(self.text.prepare(input)), self.source)
+        return replace(self, grammar=usable.combined(own, -int(self.grammar.labels.min(initial=0))))
 
     def decoder(self, *, binarized: bool = True) -> Decoder:
         """Return the decoder for this model."""
-        decoder = Decoder(
-            (self.grammar if binarized else self.grammar.original).with_weights(self.weights),
+        return Decoder(
+            self.grammar.with_weights(self.weights),
             self.features(),
             source=self.source,
             target=self.target,
@@ -103,26 +135,35 @@ class Model:
             beam=self.beam,
             max_span=self.max_span,
             text=self.text,
-            binarized=binarized,
-            rescorers=self.scorer.rescorers() if self.scorer else (),
+            rule_sources=self.parts_of(RuleSource),  # type: ignore[type-abstract]
+            rescorers=self.rescorers(),
             list_size=self.scorer.list_size if self.scorer else DEFAULT_LIST_SIZE,
+            binarized=binarized,
         )
-        # The stored grammar has the stored weights, and other weights give another grammar.
-        if self.ranks and self.ranks[1:] == (decoder.grammar, self.language_models, self.source, self.target):
-            _ranking(decoder, self.ranks.ranks)
-        return decoder
 
     def save(self, directory: PathLike, *, overwrite: bool = False) -> None:
-        """Write a model directory, which loads at once and decodes identically."""
-        decoder, ranks = self.decoder(), None
-        if self.language_models and decoder.grammar.interpretation(self.source).algebra.has_string_values:
-            ranking = _ranking(decoder)
-            ranking.rank_all(trie_of(decoder.grammar, self.source), decoder.grammar, self.source)
-            ranks = StoredRanks(ranking.ranks, decoder.grammar, self.language_models, self.source, self.target)
-        contents = Contents(**vars(replace(self, grammar=decoder.grammar, scorer=None, ranks=ranks)))
-        write_model_directory(contents, directory, overwrite, self.scorer.save if self.scorer else None)
+        """Write a model directory, which loads at once and decodes identically.
+
+        A part or algebra that could not be loaded again is an error.
+        """
+        parts, decoder = parts_to_data(self.parts), self.decoder()
+        tree = {"grammar": grammar_to_data(decoder.grammar.original), "parts": parts}
+        tree["indexes"] = indexes_to_data(decoder)
+        settings = {name: getattr(self, name) for name in _SETTINGS}
+        settings["weights"] = {name: float(weight) for name, weight in self.weights.items()}
+        write_directory(directory, tree, settings, overwrite, lambda written: check_loads(written["parts"]))
 
 
-def _ranking(decoder: Decoder, stored: Ranks | None = None) -> Ranking:
-    rule_list = trie_of(decoder.grammar, decoder.source).rule_list
-    return Ranking.of(rule_list, decoder.features, decoder.grammar, decoder.target, stored)
+def open_model(directory: Path, scorer: bool = True) -> tuple[Model, dict[str, float]]:
+    """Return a directory's model under the weights that it was saved with, and those that model.json has now."""
+    try:
+        manifest, tree = read_directory(directory)
+        grammar, settings = grammar_from_data(tree["grammar"]), {name: getattr(manifest, name) for name in _SETTINGS}
+        for side in ("source", "target"):
+            if settings[side] not in grammar.interpretations:
+                raise FormatError(f"{side!r} names no interpretation of the grammar", directory / MANIFEST)
+        model = Model(grammar, parts_from_data(tree["parts"], scorer), **settings)
+        attach_indexes(tree["indexes"], model.grammar, model.features())
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
+        raise FormatError(f"the archive does not hold a model ({error!r:.200})", directory) from error
+    return model, manifest.weights

@@ -15,7 +15,7 @@ from vanda_py.core.grammar import Grammar
 from vanda_py.core.unbundling import single_edges, singles_of
 from vanda_py.errors import GrammarError, VandaError
 from vanda_py.features.protocol import Features, Hadamard, hadamard
-from vanda_py.features.scoring import NOT_FINITE, Scoring
+from vanda_py.features.scoring import NOT_FINITE, BoundScoring, Scoring
 from vanda_py.products import cube
 from vanda_py.products.input import input_product
 from vanda_py.products.outlook import OUTLOOK, survey
@@ -48,6 +48,8 @@ def output_product(
     if isinstance(features, Grammar):
         return input_product(forest, features, on)
     product = hadamard(features)
+    if earlier := [name for each in forest.scorers if isinstance(each, BoundScoring) for name in each.names]:
+        product = product.apart_from(earlier)
     if pop_limit is not None and pop_limit < 1:
         raise VandaError("the pop limit must be at least 1")
     if beam is not None and not beam > 0:

@@ -6,19 +6,20 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from vanda_py.core.derivation import Derivation
 from vanda_py.core.forest import GOAL_RULE
+from vanda_py.core.parts import Part
 from vanda_py.core.weights import weight_of
 from vanda_py.errors import VandaError
 from vanda_py.runtime.arrays import Array
 
 
-class Rescorer(ABC):
+class Rescorer(Part, ABC):
     """Gives complete derivations further features. Threads may call one at the same time."""
 
     names: Sequence[str]
@@ -27,6 +28,24 @@ class Rescorer(ABC):
     @abstractmethod
     def values(self, derivations: Sequence[Derivation], on: str, context: Any) -> ArrayLike:
         """Return a row of values for each derivation of one input. `on` is the interpretation of the output."""
+
+
+@runtime_checkable
+class Scorer(Protocol):
+    """A trained add-on with features for the search and for the list of outputs. To be saved, it must be a `Part`."""
+
+    @property
+    def list_size(self) -> int:
+        """How many distinct outputs are rescored."""
+
+    def features(self) -> Sequence[Any]:
+        """Return the features for the search."""
+
+    def rescorers(self) -> Sequence[Rescorer]:
+        """Return the features for the list."""
+
+    def describe(self, derivation: Derivation, on: str, context: Any) -> Mapping[str, Any]:
+        """Return further fields for a derivation's JSON."""
 
 
 @dataclass(frozen=True, eq=False)

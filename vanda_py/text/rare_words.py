@@ -13,7 +13,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 
-from vanda_py.core.automaton import StringAutomaton
+from vanda_py.core.automaton import Input, StringAutomaton
+from vanda_py.text.steps import Step
 
 SPLIT, VARIANT, RARITY, DISTANCE = FEATURES = ("Split", "Variant", "ReadingRarity", "VariantDistance")
 
@@ -26,12 +27,17 @@ Reading = tuple[tuple[str, ...], dict[str, float]]
 
 
 @dataclass(frozen=True)
-class RareWords:
+class RareWords(Step, kind="rare words"):
     """What a corpus says about words that it has rarely or never seen."""
 
     counts: Mapping[str, int]
     linkers: Sequence[str]
     """What may stand between two parts, such as "", "s" and "-"."""
+
+    feature_names = FEATURES
+
+    def prepare(self, input: Input) -> tuple[Input, None]:
+        return self.lattice(StringAutomaton.of(input)), None
 
     @staticmethod
     def learn(counts: Mapping[str, int]) -> RareWords:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
+from vanda_py.core.automaton import Input, StringAutomaton
+from vanda_py.core.derivation import Derivation
 from vanda_py.core.vocabulary import tokenize
+from vanda_py.text.steps import Step
 
 
 def _first_word(tokens: list[str]) -> int:
@@ -60,3 +63,29 @@ class Tokenizer:
             openings.update(token[0].isupper() for token in tokens[first : first + 1])
         forms = {word.lower(): word for word, _ in reversed(inside.most_common())}
         return replace(self, usual_forms=forms, capitalizes=openings[True] > openings[False])
+
+
+@dataclass(frozen=True)
+class MosesTokenizers(Step, kind="moses tokenizers"):
+    """The tokenisers of both languages. A list of words is not tokenised again."""
+
+    source: Tokenizer
+    target: Tokenizer
+
+    def prepare(self, input: Input) -> tuple[Input, None]:
+        # Tokenising only adds words, so a line that is already too long is refused before that work.
+        StringAutomaton.of(input)
+        return self.source.split(input) if isinstance(input, str) else input, None
+
+    def finish(self, output: str, note: Any, derivation: Derivation | None) -> str:
+        return self.target.join(tokenize(output))
+
+    def prepare_target(self, line: str) -> str:
+        return " ".join(self.target.split(line))
+
+    def to_data(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> Self:
+        return cls(Tokenizer(**data["source"]), Tokenizer(**data["target"]))

@@ -13,9 +13,9 @@ from vanda_py.core.vocabulary import tokenize
 from vanda_py.formats.corpus import PackedLinks
 from vanda_py.runtime.arrays import Array, Ragged, offsets_of, ranges
 from vanda_py.runtime.parallel import Jobs, map_in_order
-from vanda_py.text.processing import NO_PROCESSING, TextProcessing
 from vanda_py.text.rare_words import RareWords
-from vanda_py.text.tokenizer import Tokenizer
+from vanda_py.text.steps import Step
+from vanda_py.text.tokenizer import MosesTokenizers, Tokenizer
 from vanda_py.training.checkpoints import Checkpoints
 from vanda_py.training.numbered import Text
 
@@ -24,21 +24,21 @@ _SHARD_LINES = 2000
 
 @dataclass(frozen=True)
 class Corpus:
-    """Sentence pairs, further target text, and the processing that the model must repeat on its input."""
+    """Sentence pairs, further target text, and the steps that the model must repeat on its input."""
 
     sources: list[str]
     targets: list[str]
     monolingual: list[str]
     links: PackedLinks | None
-    processing: TextProcessing = NO_PROCESSING
+    steps: tuple[Step, ...] = ()
 
     def tokenized(self, languages: tuple[str, str], stages: Checkpoints, jobs: Jobs) -> Corpus:
         """Tokenise and truecase raw text."""
         raw = self.sources, [*self.targets, *self.monolingual]
         sides = stages.data("tokenising", lambda: list(map(partial(_tokenized, jobs), languages, raw)))
         (source_settings, sources), (target_settings, targets) = sides
-        processing = TextProcessing(Tokenizer(**source_settings), Tokenizer(**target_settings))
-        return Corpus(sources, targets[: len(sources)], targets[len(sources) :], None, processing)
+        step = MosesTokenizers(Tokenizer(**source_settings), Tokenizer(**target_settings))
+        return Corpus(sources, targets[: len(sources)], targets[len(sources) :], None, (step,))
 
     def with_split_compounds(self) -> Corpus:
         """Split the rare compounds of the source side. Each part inherits its word's links, if there are any."""
@@ -48,8 +48,8 @@ class Corpus:
         spellings = np.array([" ".join(own) for own in parts], object)
         sources = [" ".join(spellings[text.lines.values[a:b]]) for a, b in pairwise(text.lines.offsets.tolist())]
         links = self.links and _spread(self.links, text.lines, np.array(list(map(len, parts))))
-        processing = replace(self.processing, rare_words=replace(rare_words, counts=_counts(Text.of(sources))))
-        return replace(self, sources=sources, links=links, processing=processing)
+        step = replace(rare_words, counts=_counts(Text.of(sources)))
+        return replace(self, sources=sources, links=links, steps=(*self.steps, step))
 
 
 def _counts(text: Text) -> dict[str, int]:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from vanda_py.core.parts import Part
 from vanda_py.errors import VandaError, warn
 from vanda_py.formats.corpus import Links, PackedLinks
 from vanda_py.formats.files import PathLike
-from vanda_py.formats.tables.hiero import SOURCE, TARGET
+from vanda_py.formats.tables.dialects import CDEC
 from vanda_py.grammar.table_limit import limit_table
-from vanda_py.model import DEFAULT_TABLE_SPAN, Model
+from vanda_py.model import Model
 from vanda_py.runtime.arrays import Array
 from vanda_py.runtime.parallel import Jobs
 from vanda_py.text import rare_words
@@ -116,7 +118,7 @@ def train(
         model = _untuned(corpus, recipe, stages, jobs=jobs, memory=memory, scratch=scratch)
         del corpus
         weights = stages.data("tuning", lambda: tune(model, *dev, rounds=recipe.rounds, jobs=jobs, scratch=scratch))
-    return replace(model, grammar=model.grammar.with_weights(weights), weights=weights)
+    return replace(model, weights=weights)
 
 
 def _checked(
@@ -136,27 +138,22 @@ def _untuned(corpus: Corpus, recipe: Recipe, stages: Checkpoints, **means: Any) 
 
     def rules() -> Model:
         grammar = extract(*pairs, links, max_rules=recipe.max_rules, smooth=recipe.smooth, **means)
-        grammar = limit_table(grammar, recipe.table_limit)
-        return Model(grammar, (), dict(grammar.weights), SOURCE, TARGET, recipe.pop_limit, max_span=DEFAULT_TABLE_SPAN)
+        return Model(limit_table(grammar, recipe.table_limit), pop_limit=recipe.pop_limit, max_span=CDEC.max_span)
 
-    def language_model() -> Model:
-        return replace(empty, language_models=[estimate_lm(target_text, recipe.order, **means)])
-
-    def class_model() -> Model:
-        estimate = estimate_class_lm(target_text, recipe.classes, recipe.class_order, seed=recipe.seed, **means)
-        return replace(empty, language_models=[estimate])
-
-    def lexicon() -> Model:
-        return replace(empty, lexicon=train_context_lexicon(*pairs, links, seed=recipe.seed, memory=means["memory"]))
-
+    parts: list[Part] = [*corpus.steps]
     model = stages.model("extracting rules", rules)
-    # The other stages store their part in a model without rules.
-    empty = replace(model, grammar=model.grammar.select(np.zeros(0, int)))
-    language_models = [*stages.model("estimating the language model", language_model).language_models]
+    empty = Model(model.grammar.select(np.zeros(0, int)))
+
+    def stage(name: str, compute: Callable[[], Part]) -> None:
+        parts.extend(stages.model(name, lambda: empty.with_parts(compute())).parts_of(Part))
+
+    stage("estimating the language model", lambda: estimate_lm(target_text, recipe.order, **means))
     if recipe.classes:
-        language_models += stages.model("estimating the class model", class_model).language_models
-    model = replace(model, language_models=language_models, text=corpus.processing)
+        classes = partial(estimate_class_lm, target_text, recipe.classes, recipe.class_order)
+        stage("estimating the class model", lambda: classes(seed=recipe.seed, **means))
     if recipe.context_lexicon:
-        model = replace(model, lexicon=stages.model("training the context lexicon", lexicon).lexicon)
-    names = [*(feature.name for _, feature in model.features().terms), "WordPenalty", *model.text.feature_names()]
-    return replace(model, weights=model.weights | {name: _STARTING_WEIGHTS[name] for name in names})
+        lexicon = partial(train_context_lexicon, *pairs, links)
+        stage("training the context lexicon", lambda: lexicon(seed=recipe.seed, memory=means["memory"]))
+    model = model.with_parts(*parts)
+    names = [name for name in (*model.feature_names(), "WordPenalty") if name not in model.weights]
+    return model.with_parts(weights={name: _STARTING_WEIGHTS[name] for name in names})

@@ -14,7 +14,7 @@ from vanda_py.visual.images import Image, read_image_list
 from vanda_py.visual.overlay import draw_attention
 from vanda_py.visual.recipe import PAPER, SYSTEMS, Recipe
 from vanda_py.visual.regions import DEFAULT_RESNET, Regions
-from vanda_py.visual.scorer import NeuralRescorer, VisualScorer, load_scorer
+from vanda_py.visual.scorer import NeuralRescorer, VisualScorer
 from vanda_py.visual.supervision import Entities, cross_supervision, visual_supervision
 from vanda_py.visual.support import ImageSupport
 from vanda_py.visual.train import train_scorer, translate_alone
@@ -40,7 +40,6 @@ __all__ = [
     "cell_centre",
     "cross_supervision",
     "draw_attention",
-    "load_scorer",
     "read_boxes",
     "read_captions",
     "read_image_list",

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import safetensors.torch
 from tokenizers import Tokenizer
 
 from vanda_py.core.derivation import Derivation
+from vanda_py.core.parts import Part
 from vanda_py.core.vocabulary import tokenize
-from vanda_py.errors import FormatError
-from vanda_py.formats.files import PathLike, read_text
+from vanda_py.errors import VandaError
 from vanda_py.runtime.arrays import Array
 from vanda_py.search.rescoring import Rescorer
 from vanda_py.visual.grid import CELLS, SIDE
@@ -88,7 +87,7 @@ class NeuralRescorer(Rescorer):
 
 
 @dataclass(frozen=True, eq=False)
-class VisualScorer:
+class VisualScorer(Part):
     """What `train_scorer` adds to a model. The context of a sentence is its image, or None."""
 
     translator: Translator
@@ -116,9 +115,9 @@ class VisualScorer:
         carried = linked @ np.vstack([np.eye(1, 1 + CELLS), attention]) / linked.sum(axis=1, keepdims=True)
         return {"attention": {"source": _by_word(source, attention), "target": _by_word(output, carried)}}
 
-    def save(self, directory: PathLike) -> None:
-        """Write the scorer's files into a folder. `Model.save` does this, whole or not at all."""
-        translator, folder = self.translator, Path(directory)
+    def to_data(self) -> dict[str, Array]:
+        """Return the bytes of a manifest, and of each network's tensors."""
+        translator = self.translator
         manifest = {
             "format": _FORMAT,
             "version": _VERSION,
@@ -129,10 +128,25 @@ class VisualScorer:
             "pieces": [json.loads(p.tokenizer.to_str()) for p in (translator.source_pieces, translator.target_pieces)],
             "support": self.support and [self.support.sources.names, self.support.targets.names],
         }
-        (folder / _MANIFEST).write_text(json.dumps(manifest, ensure_ascii=False) + "\n", encoding="utf-8")
-        for name, module in ((_NETWORK, translator.network), (_SUPPORT, self.support)):
-            if module:
-                (folder / name).write_bytes(safetensors.torch.save(module.state_dict()))
+        modules = {_NETWORK: translator.network, _SUPPORT: self.support}
+        files = {name: safetensors.torch.save(module.state_dict()) for name, module in modules.items() if module}
+        files[_MANIFEST] = json.dumps(manifest).encode()
+        return {name: np.frombuffer(content, np.uint8) for name, content in files.items()}
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Array]) -> Self:
+        """Undo `to_data`. The variable VANDA_RESNET says where the scorer's ResNet is, if that has moved."""
+        try:
+            manifest = json.loads(data[_MANIFEST].tobytes())
+            if (manifest["format"], manifest["version"]) != (_FORMAT, _VERSION):
+                reason = f"the scorer has format version {manifest['version']}, and this release reads {_VERSION}"
+                raise VandaError(reason + "; upgrade vanda-py")
+            network, support = _modules(manifest, data)
+            source, target = (Pieces(Tokenizer.from_str(json.dumps(each))) for each in manifest["pieces"])
+            regions = Regions(os.environ.get("VANDA_RESNET") or manifest["resnet"])
+            return cls(Translator(network, source, target, regions, manifest["system"]), support, manifest["list_size"])
+        except (ValueError, LookupError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
+            raise VandaError(f"the scorer's files are missing or damaged ({error!r:.200})") from None
 
 
 def _by_word(words: Sequence[str], attention: Array) -> list[dict[str, Any]]:
@@ -142,26 +156,14 @@ def _by_word(words: Sequence[str], attention: Array) -> list[dict[str, Any]]:
     ]
 
 
-def load_scorer(directory: PathLike) -> VisualScorer:
-    """Read what `VisualScorer.save` wrote. The variable VANDA_RESNET says where its ResNet is, if that has moved."""
-    folder = Path(directory)
-    try:
-        manifest = json.loads(read_text(folder / _MANIFEST))
-        if (manifest["format"], manifest["version"]) != (_FORMAT, _VERSION):
-            reason = f"the scorer has format version {manifest['version']}, and this release reads version {_VERSION}"
-            raise FormatError(reason + "; upgrade vanda-py", folder / _MANIFEST)
-        with seeded(0):  # Making a module draws random numbers, which would disturb the caller's.
-            network, support = Network(Shape(**manifest["shape"])), None
-            if manifest["support"]:
-                sources, targets = manifest["support"]
-                support = SupportModel(sources, targets, network.shape.channels)
-        for name, module in ((_NETWORK, network), (_SUPPORT, support)):
-            if module:
-                module.load_state_dict(safetensors.torch.load((folder / name).read_bytes()))
-                module.to(best_device()).eval()
-        source, target = (Pieces(Tokenizer.from_str(json.dumps(each))) for each in manifest["pieces"])
-        regions = Regions(os.environ.get("VANDA_RESNET") or manifest["resnet"])
-        translator = Translator(network, source, target, regions, manifest["system"])
-        return VisualScorer(translator, support, manifest["list_size"])
-    except (OSError, ValueError, LookupError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
-        raise FormatError(f"the scorer's files are missing or damaged ({error!r:.200})", folder) from None
+def _modules(manifest: Mapping[str, Any], files: Mapping[str, Array]) -> tuple[Network, SupportModel | None]:
+    with seeded(0):  # Making a module draws random numbers, which would disturb the caller's.
+        network, support = Network(Shape(**manifest["shape"])), None
+        if manifest["support"]:
+            sources, targets = manifest["support"]
+            support = SupportModel(sources, targets, network.shape.channels)
+    for name, module in ((_NETWORK, network), (_SUPPORT, support)):
+        if module:
+            module.load_state_dict(safetensors.torch.load(files[name].tobytes()))
+            module.to(best_device()).eval()
+    return network, support

@@ -9,7 +9,7 @@ from vanda_py.algebras.strings import StringAlgebra
 from vanda_py.errors import VandaError, progress, warn
 from vanda_py.formats.files import PathLike
 from vanda_py.model import Model
-from vanda_py.text.tokenizer import Tokenizer
+from vanda_py.text.tokenizer import MosesTokenizers, Tokenizer
 from vanda_py.training.tuning.tune import check_references, tune
 from vanda_py.visual.corpus import Corpus, checked_images
 from vanda_py.visual.fitting import Development, fit, stored_regions
@@ -26,6 +26,10 @@ _STARTING_WEIGHTS = {NEURAL_MODEL: 10.0, AGREEMENT: 1.0, ImageSupport.name: 20.0
 
 def _tokenized(lines: Sequence[str], tokenizer: Tokenizer | None) -> Sequence[str]:
     return [" ".join(tokenizer.split(line)) for line in lines] if tokenizer else lines
+
+
+def _tokenizers(model: Model) -> tuple[Tokenizer | None, Tokenizer | None]:
+    return next(((step.source, step.target) for step in model.parts_of(MosesTokenizers)), (None, None))
 
 
 def train_scorer(
@@ -50,7 +54,7 @@ def train_scorer(
     check_references(dev_sources, dev_references)
     if not dev_references or not dev_sources:
         raise VandaError("a scorer needs a development set, with at least one reference for each sentence")
-    from_raw, to_raw = model.text.source_tokenizer, model.text.target_tokenizer
+    from_raw, to_raw = _tokenizers(model)
     if corpus.alignments is not None and (from_raw or to_raw):
         raise VandaError("ready-made alignments count tokens, so they need a model for tokenised text")
     recipe = recipe or Recipe()
@@ -78,15 +82,15 @@ def train_scorer(
     names = [*(feature.name for feature in scorer.features()), *scorer.rescorers()[0].names]
     weights = {name: weight for name, weight in model.weights.items() if name not in _STARTING_WEIGHTS}
     weights |= {name: _STARTING_WEIGHTS[name] for name in names}
-    start = replace(model, scorer=replace(scorer, memory={}), weights=weights)
+    start = replace(model, scorer=replace(scorer, memory={}), weights=weights)  # type: ignore[call-arg]
     rounds, k = recipe.rounds, recipe.list_size
     weights = tune(start, dev_sources, *dev_references, rounds=rounds, k=k, jobs=jobs, contexts=dev.images)
-    return replace(model, grammar=model.grammar.with_weights(weights), weights=weights, scorer=scorer)
+    return replace(model, weights=weights, scorer=scorer)  # type: ignore[call-arg]
 
 
 def translate_alone(model: Model, lines: Sequence[str], images: Sequence[Image | None] | None = None) -> list[str]:
     """Translate with the network of a model's scorer, without the grammar. Text is raw if the model tokenises."""
     if not isinstance(model.scorer, VisualScorer):
         raise VandaError("the model has no scorer; add one with train-scorer")
-    outputs = model.scorer.translator.translate(_tokenized(lines, model.text.source_tokenizer), images)
+    outputs = model.scorer.translator.translate(_tokenized(lines, _tokenizers(model)[0]), images)
     return list(map(model.text.finish, outputs))

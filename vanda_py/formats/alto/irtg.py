@@ -46,7 +46,7 @@ def read_irtg(path: PathLike, algebras: Iterable[Algebra] = ()) -> Grammar:
 def parse_irtg(text: str, name: PathLike = "<irtg>", algebras: Iterable[Algebra] = ()) -> Grammar:
     """Read a grammar from a string. `name` stands in for the file's name in messages."""
     with collection_paused():
-        source, known = Source(text, name), [*algebras, *ALGEBRAS.values()]
+        source, known = Source(text, name), [*algebras, *(kind() for kind in ALGEBRAS.built_in.values())]
         declared: dict[str, Algebra] = {}
         statements: list[RuleSyntax] = []
         features: list[FeatureSyntax] = []
@@ -149,8 +149,10 @@ def _algebra(source: Source, declaration: Declaration, known: list[Algebra]) -> 
     for algebra in known:
         if name in (algebra.name, algebra.alto_class, algebra.alto_class.rpartition(".")[2]):
             return algebra
+    if registered := ALGEBRAS.find(name):
+        return registered()
     if "." not in name:
-        names = ", ".join(algebra.name for algebra in known)
+        names = ", ".join(dict.fromkeys([*(algebra.name for algebra in known), *ALGEBRAS.names()]))
         source.fail(declaration.place + 2, f"unknown algebra; the known ones are {names}")
     return UnsupportedAlgebra(name)
 

@@ -25,7 +25,7 @@ from vanda_py.products.input import input_product
 from vanda_py.runtime.arrays import Array, Ragged
 from vanda_py.runtime.parallel import Jobs, PerProcess, Workers, map_in_order
 from vanda_py.search.ngram_overlap import bleu_statistics
-from vanda_py.text.processing import NO_PROCESSING
+from vanda_py.text.steps import Step
 from vanda_py.training.tuning.ascent import Ascent, Decode
 from vanda_py.training.tuning.pool import Hypotheses, Pool
 from vanda_py.training.workspace import Workspace
@@ -82,12 +82,12 @@ def _tuned(model: Model, decode: Decode, size: int, rounds: int, k: int) -> dict
     if not len(model.grammar.nonlinear(model.target)[1]):
         word_penalty = dialect_named(model.dialect).word_penalty
         weights.setdefault(word_penalty.name, 0.0)
-    rescored = [name for each in (model.scorer.rescorers() if model.scorer else ()) for name in each.names]
+    rescored = [name for each in model.rescorers() for name in each.names]
     pool = Pool(Vocabulary(weights | dict.fromkeys(rescored)), size)
     # Moses never tunes this weight, whose feature is large enough to forbid copying.
     fixed = [name for name in weights if name == MOSES.unknown_word.name]
     best = Ascent(decode, pool, word_penalty, fixed, rescored).run(weights, rounds, k)
-    names = [*pool.names.names, *model.grammar.feature_names.names, *model.text.feature_names()]
+    names = [*pool.names.names, *model.feature_names()]
     return {name: weight_of(best, name) for name in names}
 
 
@@ -100,7 +100,7 @@ def check_references(sources: Sequence[Input], references: Sequence[Sequence[str
 
 def _restricted(model: Model, sources: Sequence[Input], jobs: int | None) -> tuple[Model, list[Input]]:
     """Prepare the inputs once, and keep only the rules that they use, so that each round starts quickly."""
-    grammar = model.decoder().grammar
+    grammar, whole = model.decoder().grammar, model.grammar
 
     def parse(numbered: tuple[int, Input]) -> tuple[Input, Array]:
         try:
@@ -121,8 +121,12 @@ def _restricted(model: Model, sources: Sequence[Input], jobs: int | None) -> tup
         raise VandaError("no line of the development set has a parse")
     if unparsed:
         warn(f"lines of the development set without a parse count as empty output: {abridged(unparsed)}")
-    # The pieces of binarized rules are a grammar in their own right, with the same features and outputs.
-    return replace(model, grammar=grammar.select(np.flatnonzero(used)), text=NO_PROCESSING), inputs
+    if grammar.binarization:
+        used = np.isin(np.arange(len(whole)), grammar.binarization.origins[used])
+    parts = tuple(part for part in model.parts if not isinstance(part, Step))
+    # Further rules could make use of any of the grammar's.
+    whole = whole if model.decoder().rule_sources else whole.select(np.flatnonzero(used))
+    return replace(model, grammar=whole, parts=parts), inputs
 
 
 def _decoding(model: Model | Path, weights: dict[str, float], k: int) -> Callable[[_Line], Hypotheses]:

@@ -1,0 +1,74 @@
+"""Parts as plain data: each is its kind, and whatever it says about itself."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from vanda_py.core.parts import PARTS, Part
+from vanda_py.errors import VandaError
+from vanda_py.search.rescoring import Scorer
+
+_PART = "\0part"
+"""The only key of a value that stands for a part inside another: its place in the list, or itself."""
+
+
+def parts_to_data(parts: Sequence[Any]) -> list[dict[str, Any]]:
+    """Return the data of a model's parts. One that no other process could find is an error."""
+    return [_to_data(part, parts[:place]) for place, part in enumerate(parts)]
+
+
+def _to_data(part: Any, earlier: Sequence[Any]) -> dict[str, Any]:
+    name, kind = type(part).__name__, PARTS.name_of(type(part))
+    if not isinstance(part, Part) or kind is None:
+        reason = f"a Part with an entry point in the group {PARTS.group}"
+        raise VandaError(f"the model could not be loaded again, because {name} is not {reason}")
+    data = dict(part.to_data())
+    for key, value in data.items():
+        if isinstance(value, Part):
+            places = [place for place, other in enumerate(earlier) if other is value]
+            data[key] = {_PART: places[0] if places else _to_data(value, earlier)}
+    if fault := _unstorable(data):
+        raise VandaError(f"the model could not be loaded again, because {name}.to_data returns {fault}")
+    return {"kind": kind, "data": data, "scorer": isinstance(part, Scorer)}
+
+
+def _unstorable(value: Any) -> str | None:
+    """Name something in a value that would not come back from JSON as it is."""
+    if isinstance(value, dict):
+        return _unstorable(list(value.values())) if set(map(type, value)) <= {str} else "a key that is not a string"
+    if isinstance(value, list | tuple):
+        return next(filter(None, map(_unstorable, value)), None)
+    if isinstance(value, np.ndarray):
+        return "an array of objects" if value.dtype.hasobject else None
+    is_plain = value is None or isinstance(value, str | int | float | np.number | np.bool_)
+    return None if is_plain else f"a {type(value).__name__}"
+
+
+def parts_from_data(stored: Sequence[Mapping[str, Any]], scorer: bool = True) -> list[Part]:
+    """Undo `parts_to_data`. Without `scorer`, a scorer is left out, and its code is not imported."""
+    parts: dict[int, Part] = {}
+    for place, each in enumerate(stored):
+        if scorer or not each["scorer"]:
+            parts[place] = _from_data(each, parts)
+    return list(parts.values())
+
+
+def _from_data(stored: Mapping[str, Any], earlier: Mapping[int, Part]) -> Part:
+    kind, data = PARTS.find(stored["kind"]), dict(stored["data"])
+    if kind is None:
+        raise VandaError(f"the model has a part of the kind {stored['kind']!r}; install the package that provides it")
+    for key, value in data.items():
+        if isinstance(value, dict) and _PART in value:
+            data[key] = earlier[value[_PART]] if isinstance(value[_PART], int) else _from_data(value[_PART], earlier)
+    return kind.from_data(data)
+
+
+def check_loads(stored: Sequence[Mapping[str, Any]]) -> None:
+    """Refuse parts that do not load from their own data."""
+    try:
+        parts_from_data(stored)
+    except Exception as error:  # It comes from a user's code, and may be of any kind.
+        raise VandaError(f"the model could not be loaded again: from_data raises {error!r}") from error
