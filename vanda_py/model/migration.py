@@ -61,7 +61,7 @@ def _typed(tree: Any, types: Any, content: Array) -> Any:
 
 
 def _grammar(tree: dict[str, Any], content: Array) -> dict[str, Any]:
-    types = _GRAMMAR | {"interpretations": dict.fromkeys(tree["interpretations"], _INTERPRETATION)}
+    types: dict[str, Any] = _GRAMMAR | {"interpretations": dict.fromkeys(tree["interpretations"], _INTERPRETATION)}
     types |= {"binarization": {"origins": "i4", "slots": _ROWS}} if tree["binarization"] else {}
     return {"copies_known_words": True, **_typed(tree, types, content)}
 

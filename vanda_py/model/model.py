@@ -80,6 +80,10 @@ class Model:
         """Return the model with further parts after its own, and with weights for their features."""
         return replace(self, parts=(*self.parts, *parts), weights={**self.weights, **(weights or {})})
 
+    def with_scorer(self, scorer: Scorer | None) -> Model:
+        """Return the model with another scorer, or with none."""
+        return replace(self, scorer=scorer)  # type: ignore[call-arg]
+
     def parts_of(self, role: type[Role]) -> list[Role]:
         """Return the parts that are instances of a class."""
         return [part for part in self.parts if isinstance(part, role)]

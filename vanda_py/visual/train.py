@@ -82,10 +82,10 @@ def train_scorer(
     names = [*(feature.name for feature in scorer.features()), *scorer.rescorers()[0].names]
     weights = {name: weight for name, weight in model.weights.items() if name not in _STARTING_WEIGHTS}
     weights |= {name: _STARTING_WEIGHTS[name] for name in names}
-    start = replace(model, scorer=replace(scorer, memory={}), weights=weights)  # type: ignore[call-arg]
+    start = replace(model, weights=weights).with_scorer(replace(scorer, memory={}))
     rounds, k = recipe.rounds, recipe.list_size
     weights = tune(start, dev_sources, *dev_references, rounds=rounds, k=k, jobs=jobs, contexts=dev.images)
-    return replace(model, weights=weights, scorer=scorer)  # type: ignore[call-arg]
+    return replace(model, weights=weights).with_scorer(scorer)
 
 
 def translate_alone(model: Model, lines: Sequence[str], images: Sequence[Image | None] | None = None) -> list[str]:
