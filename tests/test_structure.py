@@ -24,6 +24,7 @@ LAYERS = [
     "decoder",
     "model",
     "training",
+    "files",
     "drawing",
     "visual",
 ]
@@ -69,7 +70,7 @@ def test_no_imports_form_a_circle():
 def test_commands_use_only_the_public_api():
     for path in (ROOT / "cli").rglob("*.py"):
         used = {name for name in imports(path) if name.startswith("vanda_py")}
-        assert used <= {"vanda_py", "vanda_py.drawing", "vanda_py.visual"}, path
+        assert used <= {"vanda_py", "vanda_py.drawing", "vanda_py.files", "vanda_py.visual"}, path
 
 
 @pytest.mark.parametrize("package", ["", "drawing", "visual"])

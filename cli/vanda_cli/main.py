@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import click
 
 from vanda_cli import drawing, forests, grammars, stages, visual
-from vanda_cli.console import plain_messages, progress
+from vanda_cli.console import Program, plain_messages, progress
 from vanda_cli.corpus_options import force_option
 from vanda_cli.decode import decode
 from vanda_cli.options import load_model, model_options
@@ -16,7 +17,16 @@ from vanda_cli.resources import interruptible
 from vanda_cli.train import train
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _GroupedByTask(Program):
+    def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for task, commands in _TASKS.items():
+            with formatter.section(task):
+                # The first sentence is wrapped, never cut short.
+                formatter.write_dl([(f"{each.name:{width}}", each.get_short_help_str(500)) for each in commands])
+
+
+@click.group(cls=_GroupedByTask, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="vanda-py", prog_name="vanda-py")
 def main() -> None:
     """Grammar-based translation.
@@ -28,27 +38,7 @@ def main() -> None:
     """
 
 
-for command in (
-    decode,
-    train,
-    stages.align,
-    stages.extract,
-    stages.lm,
-    stages.tune,
-    stages.score,
-    forests.parse,
-    forests.sample,
-    forests.em,
-    grammars.inspect,
-    grammars.binarize,
-    grammars.convert,
-    *drawing.COMMANDS,
-    *visual.COMMANDS,
-):
-    main.add_command(command)
-
-
-@main.command("compile")
+@click.command("compile")
 @model_options
 @click.option("-o", "--output", required=True, metavar="DIR", help="The model directory to write.")
 @force_option
@@ -67,7 +57,7 @@ def compile_model(output: str, force: bool, **options: Any) -> None:
             model.save(output, overwrite=force)
 
 
-@main.command()
+@click.command()
 @click.argument("directory", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 def examples(directory: Path) -> None:
     """Copy the example grammars into DIR."""
@@ -89,3 +79,15 @@ def examples(directory: Path) -> None:
             click.echo(path)
     except OSError as error:
         raise click.ClickException(str(error)) from None
+
+
+_TASKS: dict[str, list[click.Command]] = {
+    "Translate": [decode, stages.score],
+    "Make a translator": [train, compile_model],
+    "Run one stage of training": [stages.align, stages.extract, stages.lm, stages.tune],
+    "Explore a model": [examples, *drawing.COMMANDS, grammars.inspect],
+    "Work with grammars": [forests.parse, forests.sample, forests.em, grammars.binarize, grammars.convert],
+    "Add a neural scorer": [*visual.COMMANDS],
+}
+for command in chain.from_iterable(_TASKS.values()):
+    main.add_command(command)

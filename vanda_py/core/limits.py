@@ -38,3 +38,21 @@ K_BEST_CANDIDATES = 1 << 25
 
 LINE_CHARACTERS = 1 << 24
 """Characters in one line of any file."""
+
+GRAPH_PARTS = 2_000
+"""Nodes and edges of a graph that is read or parsed."""
+
+GRAPH_DEPTH = 300
+"""Brackets inside one another in PENMAN notation."""
+
+FAN_OUT = 100
+"""Components of a tuple in the input's interpretation."""
+
+SORTED_RULES = 1 << 17
+"""Further versions of the rules over graphs or tuples, one for each choice of their children's sources or fan-outs."""
+
+EVALUATED_EDGES = 1 << 18
+"""Rule applications, each with its children's values, that one search for terms without a value tries."""
+
+STRUCTURE_NODES = 2_000
+"""Nodes in one feature structure."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from vanda_py.errors import FormatError
-from vanda_py.formats.files import PathLike, temporary_sibling
+from vanda_py.formats.files import PathLike, draft_of
 from vanda_py.model import migration
 from vanda_py.model.archive import checksum, read_archive, write_archive
 from vanda_py.model.manifest import ARCHIVE_NAME, MANIFEST, VERSION, Manifest, read_manifest
@@ -40,24 +40,22 @@ def write_directory(
     """
     check_destination(directory, overwrite)
     target = Path(directory).resolve()
-    staging = temporary_sibling(target / "new" if target.exists() else target)
     try:
-        _remove_abandoned(staging)
-        staging.mkdir(parents=True)
-        with (staging / "archive").open("wb") as file:
-            write_archive(tree, file)
-        archive = (staging / "archive").rename(staging / _archive_name(staging / "archive"))
-        check(read_archive(archive)[0])
-        Manifest(**settings, archive=archive.name, archive_bytes=archive.stat().st_size).write(staging)
-        read_manifest(staging)
-        if target.exists():
-            _replace_model(staging, archive.name, target)
-        else:
-            staging.rename(target)
+        with draft_of(target / "new" if target.exists() else target) as staging:
+            _remove_abandoned(staging)
+            staging.mkdir(parents=True)
+            with (staging / "archive").open("wb") as file:
+                write_archive(tree, file)
+            archive = (staging / "archive").rename(staging / _archive_name(staging / "archive"))
+            check(read_archive(archive)[0])
+            Manifest(**settings, archive=archive.name, archive_bytes=archive.stat().st_size).write(staging)
+            read_manifest(staging)
+            if target.exists():
+                _replace_model(staging, archive.name, target)
+            else:
+                staging.rename(target)
     except OSError as error:
         raise FormatError(f"cannot be written: {error.strerror or error}", directory) from None
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
 
 
 def _archive_name(path: Path) -> str:

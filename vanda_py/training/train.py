@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from vanda_py.core.lines import require_lines
 from vanda_py.core.parts import Part
 from vanda_py.errors import VandaError, warn
 from vanda_py.formats.corpus import Links, PackedLinks
@@ -20,7 +21,7 @@ from vanda_py.runtime.arrays import Array
 from vanda_py.runtime.parallel import Jobs
 from vanda_py.text import rare_words
 from vanda_py.training.align.aligner import align_packed
-from vanda_py.training.checkpoints import Checkpoints
+from vanda_py.training.checkpoints import Checkpoints, reserve_checkpoints
 from vanda_py.training.lexicon import train_context_lexicon
 from vanda_py.training.ngrams.kneser_ney import estimate_lm
 from vanda_py.training.ngrams.word_classes import estimate_class_lm
@@ -59,7 +60,7 @@ class Recipe:
     rare_words: bool = True
     """Whether rare source words are also read as compounds and as forms of known words."""
     context_lexicon: bool = True
-    rounds: int = 4
+    rounds: int = 8
     pop_limit: int = 100
     seed: int = 0
 
@@ -84,6 +85,9 @@ def train(
     codes of raw text. With a `checkpoints` directory, a repeated call skips the finished stages.
     Temporary files go there too, unless `scratch` names a directory. `memory` is a budget in bytes.
     """
+    require_lines("each text", sources, targets, dev_sources, *dev_references, monolingual)
+    if tokenize is not None and (isinstance(tokenize, str) or len(tokenize) != 2):
+        raise VandaError('tokenize takes two language codes, such as ("de", "en")')
     if (dev_sources is None) != (not dev_references):
         raise VandaError("a development set needs both sources and references")
     if alignments is not None and tokenize:
@@ -92,11 +96,11 @@ def train(
     usable, links = _checked(sources, targets, alignments)
     if len(usable) < 1 + (dev_sources is None):
         raise VandaError("there are too few sentence pairs to train on")
-    with Workspace(jobs, memory, scratch) as workspace:
+    with reserve_checkpoints(checkpoints), Workspace(jobs, memory, scratch) as workspace:
         # Within a budget, the finished stages wait on disk.
         directory = workspace.path if checkpoints is None and memory is not None else checkpoints
-        texts = sources, targets, dev_sources or (), *dev_references, monolingual, links.lines() if links else ()
-        stages = Checkpoints(directory, [tokenize, asdict(recipe), len(dev_references)], texts)
+        texts = sources, targets, monolingual, links.lines() if links else ()
+        stages = Checkpoints(directory, [tokenize, asdict(replace(recipe, rounds=0)), dev_sources is None], texts)
         dev = [dev_sources or (), *dev_references]
         if dev_sources is None:
             count = min(_MOST_HELD_OUT, max(1, len(usable) // 10))
@@ -117,6 +121,7 @@ def train(
         scratch = scratch or stages.folder
         model = _untuned(corpus, recipe, stages, jobs=jobs, memory=memory, scratch=scratch)
         del corpus
+        stages = stages.depending_on(recipe.rounds, dev)
         weights = stages.data("tuning", lambda: tune(model, *dev, rounds=recipe.rounds, jobs=jobs, scratch=scratch))
     return replace(model, weights=weights)
 

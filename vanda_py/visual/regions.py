@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 from vanda_py.errors import FormatError, VandaError
-from vanda_py.formats.files import PathLike, temporary_sibling
+from vanda_py.formats.files import PathLike, draft_of
 from vanda_py.runtime.arrays import Array
 from vanda_py.visual.grid import CELLS, SIDE
 from vanda_py.visual.hardware import best_device
@@ -54,18 +54,16 @@ class Regions:
             raise FormatError("the scorer learned from ready-made regions, and needs a .npy file like them", image)
         stored = self._folder / f"{digest_of(image)}.npy"
         if not stored.exists():
-            regions, temporary = self._compute(image), temporary_sibling(stored)
+            regions = self._compute(image)
             try:
                 stored.parent.mkdir(parents=True, exist_ok=True)
-                with temporary.open("wb") as file:
-                    np.save(file, regions)
-                temporary.replace(stored)
+                with draft_of(stored) as draft:
+                    with draft.open("wb") as file:
+                        np.save(file, regions)
+                    draft.replace(stored)
             except OSError as error:
                 reason = f"cannot be written: {error.strerror}; set VANDA_REGIONS to another folder"
                 raise FormatError(reason, stored.parent) from None
-            finally:
-                if temporary.exists():
-                    temporary.unlink()
         return stored
 
     @cached_property
