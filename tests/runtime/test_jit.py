@@ -2,42 +2,100 @@ import os
 import subprocess
 import sys
 
-KERNEL = """
-import sys, time
-from pathlib import Path
+import numba
 import numpy as np
-from vanda_py.runtime.jit import kernel
+import pytest
+
+import vanda_py as vp
+from vanda_py.runtime import jit
+from vanda_py.runtime.dependencies import digest
+
+SOURCE = """
+from typing import NamedTuple
+import numpy as np
+from vanda_py.runtime.arrays import record
+from vanda_py.runtime.jit import inline, kernel
+
+FACTOR, UNUSED = 2, 5
+ITEM = record(score=np.float32)
+
+class Pair(NamedTuple):
+    left: int
+    right: int
+
+@inline
+def helper(value, offset=0):
+    return FACTOR * Pair(value, ITEM).left + offset
+
+@kernel
+def outer(value):
+    return helper(value)
 
 @kernel
 def twice(values):
-    return 2 * values[0]
-
-def wait_for(name):
-    deadline = time.monotonic() + 100
-    while not Path(name).exists() and time.monotonic() < deadline:
-        time.sleep(0.01)
-
-def collide(event, arguments):
-    # Both read the cache before either writes. Then one has the last word on the index, and the other on the code.
-    if event == "os.rename" and Path(arguments[1]).suffix in (".nbi", ".nbc"):
-        step = f"{own}{Path(arguments[1]).suffix}"
-        Path(step).touch()
-        wait_for({"int64.nbi": "float64.nbc", "float64.nbi": "int64.nbi", "float64.nbc": "int64.done"}.get(step, step))
-
-own, *others = sys.argv[1:]
-if not others:
-    sys.addaudithook(collide)
-print([twice(np.array([21], dtype)) for dtype in (own, *others)], sum(twice.stats.cache_hits.values()))
-Path(f"{own}.done").touch()
+    return FACTOR * values[0]
 """
 
 
+def module(source=SOURCE, path="one.py"):
+    names = {"__name__": "example"}
+    exec(compile(source, path, "exec"), names)
+    return names
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("2, 5", "3, 5"), ("+ offset", "- offset"), ("offset=0", "offset=1"), ("float32", "float64"), ("right:", "r:")],
+)
+def test_a_kernel_depends_on_all_that_it_refers_to(old, new):
+    assert digest(module()["outer"]) != digest(module(SOURCE.replace(old, new))["outer"])
+
+
+def test_a_kernel_depends_on_nothing_else():
+    edited = "# A comment.\n\n" + SOURCE.replace("2, 5", "2, 6").replace("values[0]", "values[1]")
+    assert digest(module()["outer"]) == digest(module(edited, "elsewhere/two.py")["outer"])
+
+
+def test_the_order_of_an_argument_s_fields_counts():
+    swapped = SOURCE.replace("left: int\n    right: int", "right: int\n    left: int")
+    assert len({digest(numba.typeof(module(source)["Pair"](1, 2))) for source in (SOURCE, swapped)}) == 2
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-100], lambda data: data[:99] + data[100:]])
+def test_a_damaged_file_is_compiled_again(damage, tmp_path, monkeypatch):
+    def run():
+        twice = module()["twice"]
+        return twice(np.array([21])), sum(twice.stats.cache_hits.values())
+
+    monkeypatch.setattr(jit, "_cache_directory", lambda: tmp_path)
+    assert run() == (42, 0)
+    (path,) = tmp_path.iterdir()
+    path.write_bytes(damage(path.read_bytes()))
+    assert [run(), run()] == [(42, 0), (42, 1)]
+
+
 def test_two_first_runs_at_once_leave_a_whole_cache(write, tmp_path):
-    script, environment = write("script.py", KERNEL), os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    report = "print([twice(np.array([21], t)) for t in sys.argv[1:]], sum(twice.stats.cache_hits.values()))"
+    script = write("script.py", f"import sys\n{SOURCE}\n{report}")
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
 
     def start(*dtypes):
-        command = [sys.executable, script, *dtypes]
-        return subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True)
+        return subprocess.Popen([sys.executable, script, *dtypes], env=environment, stdout=subprocess.PIPE, text=True)
 
     assert [run.communicate()[0] for run in [start("int64"), start("float64")]] == ["[42] 0\n", "[42.0] 0\n"]
     assert start("int64", "float64").communicate()[0] == "[42, 42.0] 2\n"
+
+
+def test_a_user_s_finish_is_never_stale():
+    def value(constant):
+        class Ending(vp.WordCount):
+            stateless = False
+
+            @staticmethod
+            def finish(tables, state):
+                return constant
+
+        grammar = vp.parse_irtg("interpretation s: de.up.ling.irtg.algebra.StringAlgebra\nS! -> r\n[s] a")
+        return vp.Decoder(grammar, Ending("Ending"), target="s").decode("a").score
+
+    assert [value(10.0), value(20.0)] == [11.0, 21.0]

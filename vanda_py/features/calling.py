@@ -11,7 +11,6 @@ import math
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-import numba
 import numpy as np
 from numba.extending import is_jitted
 
@@ -21,7 +20,7 @@ from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.errors import VandaError
 from vanda_py.features.protocol import CompiledFeature, Feature, Site
 from vanda_py.runtime.arrays import record
-from vanda_py.runtime.jit import cached, inline
+from vanda_py.runtime.jit import callback, inline
 from vanda_py.runtime.machine import array_like, arrays_like
 
 CALL = record(
@@ -50,7 +49,8 @@ def _callable_from_kernels(function: Any) -> Any:
 
 @functools.cache
 def _compile(step: Any, finish: Any, dtypes: tuple[np.dtype[Any], ...]) -> Any:
-    is_ours = step.__module__.startswith("vanda_py.")
+    # A user's code may extend Numba in ways that the cache cannot follow, so only built-in features are kept.
+    is_ours = all(function.__module__.startswith("vanda_py.") for function in (step, finish))
     step, finish = _callable_from_kernels(step), _callable_from_kernels(finish)
     templates = tuple(np.zeros(0, dtype) for dtype in dtypes)
 
@@ -62,9 +62,7 @@ def _compile(step: Any, finish: Any, dtypes: tuple[np.dtype[Any], ...]) -> Any:
         call.state, value = step(tables, call, array_like(_IMAGE, call.image, call.length), children)
         return value  # type: ignore[no-any-return]
 
-    # We cannot tell when a user's code has changed, so only built-in features are cached.
-    signature = numba.float64(numba.int64, numba.int64)
-    return cached(lambda cache: numba.cfunc(signature, cache=cache and is_ours, _nrt=False)(entry))
+    return callback(entry, cache=is_ours)
 
 
 class CompiledEntry:

@@ -10,110 +10,109 @@ import contextlib
 import functools
 import hashlib
 import os
+import pickle
+import sys
 import tempfile
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite
 import numba
-from numba.core import caching, ccallback, dispatcher, event, rewrites
+import numpy as np
+from numba.core import caching, ccallback, compiler, event, rewrites, serialize
 from numba.core.runtime import rtsys
-from numba.extending import register_jitable
+from numba.extending import is_jitted, register_jitable
 
 from vanda_py.errors import progress
+from vanda_py.runtime.dependencies import digest
 from vanda_py.runtime.indexing import UnsignedIndices
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_PACKAGE = Path(__file__).resolve().parent.parent
-_cache_lock = threading.RLock()
+_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 @functools.cache
-def _cache_directory() -> str | None:
-    """Name the cache after all kernel sources: Numba alone misses a change in a called file."""
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for path in sorted(_PACKAGE.rglob("*.py")):
-        source = path.read_bytes()
-        if b"runtime.jit" in source or b"record(" in source or path.name in ("jit.py", "indexing.py"):
-            digest.update(source)
+def _cache_directory() -> Path | None:
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    for base in (numba.config.CACHE_DIR, user_cache, _PACKAGE / "__pycache__"):
-        if base:
-            directory = Path(base, "vanda-py", digest.hexdigest()[:16])
-            try:
-                directory.mkdir(parents=True, exist_ok=True)
-                tempfile.TemporaryFile(dir=directory).close()
-            except OSError:
-                continue
-            return str(directory)
+    for base in filter(None, (numba.config.CACHE_DIR, user_cache, Path(__file__).parent / "__pycache__")):
+        with contextlib.suppress(OSError):
+            directory = Path(base, "vanda-py", "kernels")
+            directory.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=directory).close()
+            return directory
     return None
 
 
-class _FilesBySignature:
-    """The cache files of one function, with an index for each signature and processor.
-
-    Numba numbers the entries of an index without a lock. Two processes that add different entries at
-    once take the same number, and one signature may end up with the machine code of the other.
-    """
-
-    def __init__(self, folder: str, name: str, source_stamp: Any) -> None:
-        self._folder, self._name, self._stamp = folder, name, source_stamp
-
-    def _files(self, key: Any) -> Any:
-        name = f"{self._name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}"
-        return caching.IndexDataCacheFile(self._folder, name, self._stamp)
-
-    def load(self, key: Any) -> Any:
-        return self._files(key).load(key)
-
-    def save(self, key: Any, data: Any) -> None:
-        with contextlib.suppress(OSError):  # On a full disk, the next run compiles again.
-            self._files(key).save(key, data)
+@functools.cache
+def _toolchain() -> str:
+    """Digest what all machine code depends on."""
+    versions = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, np.__version__
+    settings = numba.config.BOUNDSCHECK, numba.config.DEBUGINFO_DEFAULT, repr(numba.config.OPT), repr(_OPTIONS)
+    return digest(versions, settings, UnsignedIndices.match, UnsignedIndices.apply)
 
 
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
+class _Cache(caching.NullCache):  # type: ignore[misc]
+    """Keeps a function's machine code in one file for each signature, named after all that the code depends on."""
+
     def __init__(self, function: Any) -> None:
-        super().__init__(function)
-        stamp = self._impl.locator.get_source_stamp()
-        self._cache_file = _FilesBySignature(self.cache_path, self._impl.filename_base, stamp)
+        self._function = function
+
+    def _path(self, signature: Any, context: Any) -> Path | None:
+        arguments = tuple(getattr(signature, "args", signature))
+        key = digest(_toolchain(), context.codegen().magic_tuple(), self._function, arguments)
+        directory = _cache_directory()
+        return directory and directory / f"{self._function.__name__}-{key}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba would first import all that it needs for compiling, which is a third of our start-up time."""
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-
-
-def _use(cache: type) -> None:
-    for module in (dispatcher, ccallback):
-        vars(module)["FunctionCache"] = cache
-
-
-def cached(decorate: Callable[[bool], Any]) -> Any:
-    """Call `decorate(cache)` with Numba's cache replaced by ours, leaving the user's own code alone."""
-    with _cache_lock:
-        directory, users_directory = _cache_directory(), numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = directory or users_directory
-        _use(_Cache)
+        """Return the compiled function, or None if its file is missing or damaged."""
         try:
-            return decorate(directory is not None)
-        finally:
-            numba.config.CACHE_DIR = users_directory
-            _use(caching.FunctionCache)
+            path = self._path(signature, context)
+            stored = path.read_bytes() if path else b""
+        except OSError:
+            return None
+        checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+        if hashlib.sha256(code).digest() != checksum:
+            return None
+        # Numba would import all that it needs for compiling here, which is a third of our start-up time.
+        rtsys.initialize(context)
+        return compiler.CompileResult._rebuild(context, *pickle.loads(code))
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        """Write the file whole or not at all. On a full disk, the next run compiles again."""
+        path = self._path(signature, compiled.target_context)
+        if path and not compiled.library.has_dynamic_globals:
+            code = serialize.dumps(compiled._reduce())
+            with contextlib.suppress(OSError), tempfile.TemporaryDirectory(dir=path.parent) as folder:
+                draft = Path(folder, path.name)
+                draft.write_bytes(hashlib.sha256(code).digest() + code)
+                draft.replace(path)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It runs without the interpreter lock."""
-    options = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    return cast(Function, cached(lambda cache: numba.njit(cache=cache, **options)(function)))
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    if is_jitted(compiled):
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:
     """Make a function callable from kernels, which absorb it."""
-    options = {"_nrt": False, "forceinline": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    return cast(Function, register_jitable(**options)(function))
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def callback(function: Callable[[int, int], float], *, cache: bool) -> Any:
+    """Compile a function that kernels call through the `address` of the result."""
+    # Machine code is linked by name, and closures of one function would share theirs.
+    function.__qualname__ += f"_{digest(function)}"
+    compiled = ccallback.CFunc(function, ((numba.int64, numba.int64), numba.float64), {}, {"_nrt": False})
+    if cache:
+        compiled._cache = _Cache(function)
+    compiled.compile()
+    return compiled
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
