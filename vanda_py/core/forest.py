@@ -66,11 +66,14 @@ class Graph(NamedTuple):
 NO_GRAPH = Graph(np.zeros(0, EDGE), np.zeros(0, np.int32), np.zeros(1, GROUP))
 
 
-class Scorer(Protocol):
+class AppliedFeatures(Protocol):
     """Features that an output product has applied to a forest."""
 
     def values(self, steps: Array, matches: Array) -> tuple[list[str], Array]:
         """Return the features' names, and a row of values for each derivation among the steps."""
+
+
+Scorer = AppliedFeatures
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +88,7 @@ class MatchValues:
         return MatchValues(self.names, self.table[matches])
 
     def values(self, steps: Array, matches: Array) -> tuple[list[str], Array]:
-        """As `Scorer.values`."""
+        """As `AppliedFeatures.values`."""
         return self.names, np.add.reduceat(self.table[steps["match"]], np.flatnonzero(steps["rule"] == GOAL_RULE))
 
 
@@ -104,7 +107,7 @@ class Forest(Displayed):
     graph: Graph
     matches: Array
     read_arcs: Array
-    scorers: tuple[Scorer, ...] = ()
+    scorers: tuple[AppliedFeatures, ...] = ()
     unmatched: tuple[str, ...] | None = None
     """If a further input left nothing, its words that no rule of the forest had."""
 

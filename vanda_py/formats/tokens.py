@@ -12,8 +12,9 @@ from numpy.typing import DTypeLike
 from vanda_py.errors import FormatError
 from vanda_py.formats.files import PathLike, read_blocks
 from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, Ragged, Scratch
-from vanda_py.runtime.jit import kernel
-from vanda_py.runtime.machine import scramble
+from vanda_py.runtime.hashing import clear, find_slot, mix
+from vanda_py.runtime.jit import inline, kernel
+from vanda_py.runtime.machine import int64
 from vanda_py.runtime.parallel import available_cores, map_in_order
 
 _SPACE, _TAB, _LINE_FEED = b" \t\n"
@@ -89,35 +90,35 @@ def split_tokens(block: bytes, line_count: int) -> tuple[list[str], Ragged]:
     return spellings[:size].tobytes().decode().split("\n")[:-1], Ragged(offsets, tokens[: offsets[-1]])
 
 
+@inline
+def _is_spelled(number: int, wanted: tuple[Array, Array, Array]) -> bool:
+    spellings, starts, token = wanted
+    known, same = starts[number], 0
+    while same < len(token) and spellings[known + same] == token[same]:
+        same += 1
+    return same == len(token) and spellings[known + same] == _LINE_FEED
+
+
 @kernel
 def _number_tokens(text: Array, tokens: Array, offsets: Array, spellings: Array, table: Array, starts: Array) -> int:
     """Number tokens by first occurrence, and write each distinct one and an LF to `spellings`."""
-    for slot in range(len(table)):
-        table[slot] = NONE
+    clear(table)
     count = lines = types = start = code = starts[0] = 0
     for position in range(len(text)):
         byte = text[position]
         if byte != _SPACE and byte != _TAB and byte != _LINE_FEED:
-            code = code * 0x100000001B3 + byte
+            code = mix(code, int64(byte))
             continue
-        length = position - start
-        if length > 0:
-            slot = scramble(code) & (len(table) - 1)
-            while table[slot] != NONE:
-                known, same = starts[table[slot]], 0
-                while same < length and spellings[known + same] == text[start + same]:
-                    same += 1
-                if same == length and spellings[known + length] == _LINE_FEED:
-                    break
-                slot = (slot + 1) & (len(table) - 1)
+        if position > start:
+            slot = find_slot(table, code, _is_spelled, (spellings, starts, text[start:position]))
             if table[slot] == NONE:
                 if types + 1 == len(starts):
                     return OUT_OF_SPACE
-                for offset in range(length):
+                table[slot], starts[types + 1] = types, starts[types] + position - start + 1
+                for offset in range(position - start):
                     spellings[starts[types] + offset] = text[start + offset]
-                spellings[starts[types] + length] = _LINE_FEED
-                table[slot], starts[types + 1] = types, starts[types] + length + 1
                 types += 1
+                spellings[starts[types] - 1] = _LINE_FEED
             tokens[count] = table[slot]
             count += 1
         start, code = position + 1, 0

@@ -6,8 +6,8 @@ import numpy as np
 
 from vanda_py.errors import LimitError
 from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array
-from vanda_py.runtime.jit import kernel
-from vanda_py.runtime.machine import scramble
+from vanda_py.runtime.hashing import find_slot
+from vanda_py.runtime.jit import inline, kernel
 
 MOST_KEYS = (1 << 31) - 1
 
@@ -28,13 +28,17 @@ def group(keys: Array, expected: int | None = None) -> tuple[Array, Array]:
         size *= 2
 
 
+@inline
+def _has_key(number: int, wanted: tuple[Array, int]) -> bool:
+    distinct, key = wanted
+    return bool(distinct[number] == key)
+
+
 @kernel
 def _number(keys: Array, table: Array, distinct: Array, numbers: Array, firsts: Array) -> int:
     count = 0
     for index in range(len(keys)):
-        slot = scramble(keys[index]) & (len(table) - 1)
-        while table[slot] != NONE and distinct[table[slot]] != keys[index]:
-            slot = (slot + 1) & (len(table) - 1)
+        slot = find_slot(table, keys[index], _has_key, (distinct, keys[index]))
         if table[slot] == NONE:
             if count == len(firsts):
                 return OUT_OF_SPACE

@@ -1,4 +1,4 @@
-"""Small kernel building blocks: hashing, and access to memory by address."""
+"""Small kernel building blocks: access to memory by address."""
 
 from __future__ import annotations
 
@@ -10,17 +10,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from vanda_py.runtime.jit import inline
+from vanda_py.runtime.hashing import scramble as scramble
 
 int64: Any = np.int64
 """Widens a record field, so that a kernel is compiled for one integer type only."""
-
-
-@inline
-def scramble(key: int) -> int:
-    """Fibonacci hashing: the result is non-negative and its low bits depend on the whole key."""
-    product = np.uint64(key ^ (key >> 29)) * np.uint64(0x9E3779B97F4A7C15)
-    return np.int64(product >> np.uint64(32))  # type: ignore[return-value]
 
 
 def _array_at(context: Any, builder: Any, array_type: Any, address: Any, length: Any) -> Any:
