@@ -3,7 +3,7 @@
 import pytest
 
 import vanda_py as vp
-from vanda_py.formats.tables.weights import read_configuration
+from vanda_py.formats.tables.configuration import read_configuration
 
 TABLE = "tm = thrax -owner pt -maxspan 12 -path grammar\n"
 
@@ -27,6 +27,20 @@ def test_joshuas_phrase_penalty_counts_the_rules_of_the_table(write):
     config = write("config", TABLE + "feature-function = PhrasePenalty\nPhrasePenalty 1\ntm_glue_0 0\nOOVPenalty 0\n")
     model = vp.load_model(write("grammar", "[X] ||| a ||| x\n"), weights=config, dialect="joshua")
     assert model.decoder().decode("a new a").score == 2
+
+
+@pytest.mark.parametrize(
+    "glue", ["", "[TOP] ||| <s> ||| <s> ||| 0\n[TOP] ||| [TOP,1] [W,2] ||| [TOP,1] [W,2] ||| -1\n"]
+)
+def test_joshuas_labels_and_lower_case_are_followed_and_stored(glue, write, tmp_path):
+    ending = "[TOP] ||| [TOP,1] </s> ||| [TOP,1] </s> ||| 0\n" * bool(glue)
+    tables = [
+        write("grammar", "[W] ||| a ||| x\n[X] ||| new ||| wrong\n"),
+        *[write("glue", glue + ending)] * bool(glue),
+    ]
+    config = "default-non-terminal = [W]\ngoalSymbol = TOP\nlowercase = true\ntm_glue_0 0\nOOVPenalty 1\n"
+    vp.load_model(*tables, weights=write("config", config), dialect="joshua").save(tmp_path / "model")
+    assert vp.load_model(tmp_path / "model").decoder().translate("A New") == "x new"
 
 
 def test_a_table_without_a_span_limit_gets_none(write):

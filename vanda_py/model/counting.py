@@ -8,7 +8,7 @@ from collections.abc import Container, Sequence
 from vanda_py.features.counts import SourceWordCount, WordCount
 from vanda_py.features.ngram import NgramModel
 from vanda_py.features.protocol import BaseFeature
-from vanda_py.formats.tables.dialects import CDEC, PER_WORD, Dialect
+from vanda_py.formats.tables.dialects import PER_WORD, Dialect
 
 
 @functools.cache
@@ -26,7 +26,8 @@ def with_counts(features: Sequence[BaseFeature], dialect: Dialect, weighted: Con
     for feature in features:
         result.append(feature)
         if isinstance(feature, NgramModel) and not feature.classes:
-            name = None if dialect == CDEC else dialect.language_model(language_models.index(feature))[1]
+            always = dialect.always_counts_unknown_words
+            name = None if always else dialect.language_model(language_models.index(feature))[1]
             unknown = feature.unknown_word_count(name)
-            result += [unknown] * ((dialect == CDEC or unknown.name in weighted) and unknown.name not in own)
+            result += [unknown] * ((always or unknown.name in weighted) and unknown.name not in own)
     return result

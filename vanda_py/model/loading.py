@@ -21,14 +21,15 @@ from vanda_py.features.protocol import BaseFeature
 from vanda_py.formats.alto.irtg import read_automaton, read_irtg
 from vanda_py.formats.arpa import read_arpa
 from vanda_py.formats.files import PathLike, suffix_of
-from vanda_py.formats.tables.dialects import CDEC, JOSHUA, dialect_named
+from vanda_py.formats.tables.configuration import Configuration, read_configuration
+from vanda_py.formats.tables.dialects import CDEC, dialect_named
 from vanda_py.formats.tables.glue import PASS_THROUGH, built_in_rules
 from vanda_py.formats.tables.reader import read_rule_tables
-from vanda_py.formats.tables.weights import Configuration, read_configuration
 from vanda_py.grammar.table_limit import limit_table
 from vanda_py.model.manifest import MANIFEST
 from vanda_py.model.model import Model, open_model
 from vanda_py.text.escapes import JoshuaEscapes
+from vanda_py.text.lowercase import LowercaseInput
 
 _READERS = {".irtg": read_irtg, ".auto": read_automaton}
 
@@ -99,10 +100,13 @@ def _read(
             f"{paths[0] if paths else 'each grammar'} is read as a rule table, which needs weights (--weights FILE)"
         )
     else:
-        grammar = read_rule_tables(paths, given.weights, glue=glue, pass_through=pass_through, dialect=conventions.name)
-        span, steps = given.max_span or conventions.max_span, [JoshuaEscapes()] * (conventions.name == JOSHUA.name)
+        grammar = read_rule_tables(
+            paths, given.weights, glue=glue, pass_through=pass_through, dialect=conventions.name, labels=given.labels
+        )
+        span = given.max_span or conventions.max_span
+        steps = [*[LowercaseInput()] * given.lowercase, *[JoshuaEscapes()] * conventions.escapes]
         if not segments and not np.isin(grammar.heads, grammar.finals).any():
-            warn(f"there is no glue and no rule for [{conventions.goal}], so nothing will parse")
+            warn(f"there is no glue and no rule for [{grammar.states.names[grammar.finals[0]]}], so nothing will parse")
     return Model(grammar, steps, max_span=span, dialect=conventions.name)
 
 

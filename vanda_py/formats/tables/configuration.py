@@ -14,7 +14,7 @@ from vanda_py.core import limits
 from vanda_py.core.vocabulary import tokenize
 from vanda_py.errors import FormatError, warn
 from vanda_py.formats.files import PathLike, parse_numbers, read_text
-from vanda_py.formats.tables.dialects import DIALECTS, JOSHUA, MOSES, Dialect
+from vanda_py.formats.tables.dialects import DIALECTS, JOSHUA, MOSES, Dialect, dialect_named
 
 WEIGHT_LINE = re.compile(r"([^ \t=]+)(?:[ \t]*=[ \t]*|[ \t]+)([^ \t]+)(?:[ \t]+#.*)?")
 _SETTING = re.compile(r"([^ \t=]+)[ \t]*=[ \t]*(.*)")
@@ -115,7 +115,7 @@ def _lines(path: PathLike, dialect: Dialect) -> Iterator[_Line]:
         if _CDEC_INI.fullmatch(line.text):
             line.fail("cdec.ini is not read; give its weights file, and its other settings as options")
         for other in DIALECTS.values():
-            if other is not dialect and other.sign.fullmatch(line.text):
+            if other.name != dialect.name and other.sign.fullmatch(line.text):
                 line.fail(f"these weights are not in the dialect {dialect.name}; use --dialect {other.name}")
         yield line
 
@@ -297,8 +297,7 @@ def _moses_weights(lines: Iterable[_Line], usual: Callable[[str], str]) -> dict[
 _READERS = {JOSHUA.name: _read_joshua, MOSES.name: _read_moses}
 
 
-def read_configuration(path: PathLike, dialect: Dialect) -> Configuration:
+def read_configuration(path: PathLike, dialect: str = "cdec") -> Configuration:
     """Read a list of weights, or the configuration of the dialect's decoder."""
-    lines = _lines(path, DIALECTS[dialect.name])
-    reader = _READERS.get(dialect.name)
+    lines, reader = _lines(path, dialect_named(dialect)), _READERS.get(dialect)
     return reader(lines) if reader else Configuration(_listed_weights(lines))

@@ -7,20 +7,13 @@ from collections.abc import Mapping
 
 from vanda_py.errors import FormatError
 from vanda_py.formats.files import PathLike, write_atomically
-from vanda_py.formats.tables import configuration
-from vanda_py.formats.tables.configuration import WEIGHT_LINE
-from vanda_py.formats.tables.configuration import Configuration as Configuration
+from vanda_py.formats.tables.configuration import WEIGHT_LINE, read_configuration
 from vanda_py.formats.tables.dialects import MOSES, dialect_named
 
 
 def read_weights(path: PathLike, dialect: str = "cdec") -> dict[str, float]:
     """Read a weights file, `joshua.config` or `moses.ini`. Moses' vector `Name0` gives `Name0_0`, `Name0_1`, ..."""
     return read_configuration(path, dialect).weights
-
-
-def read_configuration(path: PathLike, dialect: str = "cdec") -> Configuration:
-    """Read the weights, and what else a decoder's configuration says about the model."""
-    return configuration.read_configuration(path, dialect_named(dialect))
 
 
 def moses_vectors(values: Mapping[str, float]) -> dict[str, list[float]]:
