@@ -13,13 +13,13 @@ from vanda_py.core import grammar
 from vanda_py.core.lines import require_lines
 from vanda_py.core.vocabulary import tokenize
 from vanda_py.errors import FormatError, VandaError
+from vanda_py.formats.bitext import read_bitext as read_bitext
 from vanda_py.formats.files import PathLike, read_lines, write_atomically
 from vanda_py.formats.tokens import split_tokens
 from vanda_py.runtime.arrays import Array, Ragged
 
 Links = list[tuple[int, int]]
 
-_BARS = re.compile(r"\|\|\|(?<![^ \t]\|\|\|)(?![^ \t])")  # With a blank or the line's end on each side.
 LINK = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _CHUNK_PAIRS = 10_000
 
@@ -37,25 +37,6 @@ def pair_up(files: Sequence[tuple[object, Sequence[str]]]) -> list[list[str]]:
 def read_parallel(*paths: PathLike) -> list[list[str]]:
     """Return the lines of files that are parallel line by line."""
     return pair_up([(path, read_lines(path)) for path in paths])
-
-
-def read_bitext(path: PathLike) -> list[list[str]]:
-    """Return the sources and targets of a file of `source ||| target` lines or tab-separated ones."""
-    lines = read_lines(path)
-    filled = [line for line in lines if line.strip(" \t")]
-    with_bars, with_tabs = sum(bool(_BARS.search(line)) for line in filled), sum("\t" in line for line in filled)
-    separator, name = (
-        (_BARS, "|||, with a blank on each side,") if with_bars >= with_tabs else (re.compile("\t"), "tab")
-    )
-    sides: list[list[str]] = [[], []]
-    for number, line in enumerate(lines, 1):
-        parts = separator.split(line) if line.strip(" \t") else ["", ""]
-        if len(parts) != 2:
-            hint = "; give text that holds the separator as two files" * (len(parts) > 2)
-            raise FormatError(f"expected one {name} between source and target{hint}", path, number, text=line)
-        for side, part in zip(sides, parts, strict=True):
-            side.append(part.strip(" \t"))
-    return sides
 
 
 def number_words(lines: Sequence[str]) -> tuple[list[str], Ragged]:
