@@ -41,11 +41,11 @@ from vanda_py.formats.alto.syntax import parse_term
 from vanda_py.formats.alto.writer import format_automaton, format_irtg, write_automaton, write_irtg
 from vanda_py.formats.arpa import read_arpa
 from vanda_py.formats.arpa_writer import write_arpa
+from vanda_py.formats.bitext import read_bitext
 from vanda_py.formats.corpus import (
     PackedLinks,
     format_links,
     pair_up,
-    read_bitext,
     read_links,
     read_parallel,
     write_links,

@@ -12,6 +12,9 @@ DECOMPOSITION_FACTS = 1 << 21
 PAIR_WORDS = 250
 """Words on one side of a training pair. Longer pairs get no links and yield no rules."""
 
+NGRAM_ORDER = 20
+"""The order of a language model that training estimates."""
+
 COMPOSED_RULES = 6
 """Minimal string-to-tree rules in one composed rule."""
 

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from vanda_py.core import limits
 from vanda_py.core.lines import require_lines
 from vanda_py.core.parts import Part
-from vanda_py.errors import VandaError, warn
+from vanda_py.errors import VandaError
 from vanda_py.formats.corpus import Links, PackedLinks
 from vanda_py.formats.files import PathLike
 from vanda_py.formats.tables.dialects import CDEC
@@ -22,6 +23,8 @@ from vanda_py.runtime.parallel import Jobs
 from vanda_py.text import rare_words
 from vanda_py.training.align.aligner import align_packed
 from vanda_py.training.checkpoints import Checkpoints, reserve_checkpoints
+from vanda_py.training.flaws import check_corpus, check_development_set
+from vanda_py.training.held_out import split_for_tuning
 from vanda_py.training.lexicon import train_context_lexicon
 from vanda_py.training.ngrams.kneser_ney import estimate_lm
 from vanda_py.training.ngrams.word_classes import estimate_class_lm
@@ -31,7 +34,6 @@ from vanda_py.training.rules.extract import MAX_RULES, extract
 from vanda_py.training.tuning.tune import check_references, tune
 from vanda_py.training.workspace import Workspace
 
-_MOST_HELD_OUT = 1000
 _STARTING_WEIGHTS = {
     "LanguageModel": 3.0,
     "LanguageModel_OOV": -2.0,
@@ -63,6 +65,10 @@ class Recipe:
     rounds: int = 8
     pop_limit: int = 100
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not all(1 <= order <= limits.NGRAM_ORDER for order in (self.order, self.class_order)):
+            raise VandaError(f"the order must be from 1 to {limits.NGRAM_ORDER}")
 
 
 def train(
@@ -96,18 +102,16 @@ def train(
     usable, links = _checked(sources, targets, alignments)
     if len(usable) < 1 + (dev_sources is None):
         raise VandaError("there are too few sentence pairs to train on")
+    check_corpus(sources, targets)
+    if dev_sources is not None:
+        check_development_set(sources, targets, dev_sources, dev_references)
+    dev = [] if dev_sources is None else [dev_sources, *dev_references]
+    usable, dev = split_for_tuning(sources, targets, usable, dev, recipe.seed)
     with reserve_checkpoints(checkpoints), Workspace(jobs, memory, scratch) as workspace:
         # Within a budget, the finished stages wait on disk.
         directory = workspace.path if checkpoints is None and memory is not None else checkpoints
-        texts = sources, targets, monolingual, links.lines() if links else ()
-        stages = Checkpoints(directory, [tokenize, asdict(replace(recipe, rounds=0)), dev_sources is None], texts)
-        dev = [dev_sources or (), *dev_references]
-        if dev_sources is None:
-            count = min(_MOST_HELD_OUT, max(1, len(usable) // 10))
-            held_out = np.sort(np.random.default_rng(recipe.seed).choice(usable, count, replace=False))
-            warn(f"there is no development set, so {count:,} of the {len(usable):,} pairs are held out for tuning")
-            dev = [[side[n] for n in held_out] for side in (sources, targets)]
-            usable = np.setdiff1d(usable, held_out)
+        texts = sources, targets, monolingual, links.lines() if links else (), map(str, usable.tolist())
+        stages = Checkpoints(directory, [tokenize, asdict(replace(recipe, rounds=0))], texts)
         corpus = Corpus(
             [sources[n].rstrip("\r\n") for n in usable],
             [targets[n].rstrip("\r\n") for n in usable],
