@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -70,10 +69,10 @@ def train(
     """
     if bool(dev_source) != bool(dev_target):
         raise click.UsageError("Give both --dev-source and --dev-target, or neither.")
-    checkpoints = f"{Path(output).resolve()}.training"
-    with plain_messages():
-        import vanda_py as vp
+    import vanda_py as vp
+    from vanda_py import files
 
+    with plain_messages(), files.checkpoints_for(output) as checkpoints:
         vp.check_destination(output, force)
         sources, targets = read_corpus(source, target, corpus)
         dev_sources, *references = vp.read_parallel(dev_source, *dev_target) if dev_source else (None,)
@@ -95,4 +94,3 @@ def train(
             )
         del sources, targets
         model.save(output, overwrite=force)
-        vp.discard_checkpoints(checkpoints)

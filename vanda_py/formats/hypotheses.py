@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
 from vanda_py.core.derivation import Derivation, steps_of
-from vanda_py.formats.tables.dialects import CDEC, JOSHUA, MOSES, dialect_named
-from vanda_py.formats.tables.weights import moses_vectors
+from vanda_py.formats.tables.dialects import dialect_named
 
 Output = Callable[[Derivation], object]
 
@@ -28,24 +26,13 @@ def format_k_best(
     number: int, derivations: Iterable[Derivation], output: Output = Derivation.value, dialect: str = "cdec"
 ) -> str:
     """Return one line `id ||| output ||| features ||| score` a derivation, without a final line end."""
-    lines, number_format = [], "%.3f" if dialect_named(dialect).name == JOSHUA.name else "%.8g"
+    lines, conventions = [], dialect_named(dialect)
     for derivation, features in _with_features(derivations):
-        if dialect != CDEC.name:
-            # Joshua and Moses also list the features that are 0.
+        if conventions.lists_zeros:
             features = dict.fromkeys(derivation.origin.grammar.weights, 0.0) | features
-        if dialect == MOSES.name:
-            features.pop(MOSES.unknown_word.name, None)
-            vectors = moses_vectors(features).items()
-            values = " ".join(f"{name}= {' '.join(number_format % value for value in own)}" for name, own in vectors)
-        else:
-            values = _template(tuple(features), number_format) % tuple(features.values())
-        lines.append(f"{number} ||| {output(derivation)} ||| {values} ||| {number_format % (derivation.score + 0.0)}")
+        score = conventions.number_format % (derivation.score + 0.0)
+        lines.append(f"{number} ||| {output(derivation)} ||| {conventions.format_features(features)} ||| {score}")
     return "\n".join(lines)
-
-
-@functools.lru_cache(256)
-def _template(names: tuple[str, ...], number_format: str) -> str:
-    return " ".join(f"{name.replace('%', '%%')}={number_format}" for name in names)
 
 
 def format_json(
