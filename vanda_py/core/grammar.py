@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -19,13 +19,15 @@ from vanda_py.core.terms import Image, Term, preorder, variables
 from vanda_py.core.vocabulary import ANY_WORD_ID, Vocabulary
 from vanda_py.core.weights import weight_of
 from vanda_py.errors import GrammarError
-from vanda_py.runtime.arrays import NONE, Array, Ragged, offsets_of, record
+from vanda_py.runtime.arrays import NONE, Array, Ragged, offsets_of, ranges, record
 from vanda_py.runtime.memo import Memo
 
 Derived = TypeVar("Derived")
 
 FEATURE = np.dtype([("name", np.int32), ("value", np.float64)])
 LINK = record(source=np.int32, target=np.int32)
+COLUMNS = ("heads", "children", "labels", "glue", "features", "links")
+"""The fields of a grammar that have an entry for each rule."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,27 @@ class Binarization(NamedTuple):
     """For each child of each rule, which child of the source rule it is, or NONE for an inner piece."""
 
 
+class Found(NamedTuple):
+    """The rules for one input. Those with the same head and input image are a run of the rule list, best first."""
+
+    grammar: Grammar
+    """It has these rules, and perhaps others."""
+    rule_list: Any
+    firsts: Array
+    """With `sizes`, the runs."""
+    sizes: Array
+
+
+class Lookup(Protocol):
+    """Spells a grammar's rules out when an input needs them. It serves the first interpretation."""
+
+    def find(self, input: StringAutomaton, max_span: int | None) -> Found:
+        """Return all the rules that an input can use."""
+
+    def grammar(self, weights: Mapping[str, float]) -> Grammar:
+        """Return the whole grammar under some weights."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Grammar(Displayed):
     """A weighted regular tree grammar with any number of interpretations.
@@ -101,6 +124,9 @@ class Grammar(Displayed):
     binarization: Binarization | None = None
     copies_known_words: bool = True
     """If false, a wildcard reads only words that no rule translates by themselves, as in Moses."""
+    lookup: Lookup | None = field(default=None, init=False)
+    """If set, parsing asks this for rules, and all of them are spelled out only if something else needs them."""
+    _supply: Callable[[str], Any] | None = field(default=None, init=False)
     _derived: Memo = field(default_factory=Memo, init=False)
     _unweighted: Memo = field(default_factory=Memo, init=False)
 
@@ -129,6 +155,21 @@ class Grammar(Displayed):
             weights=dict(weights or {}),
         )
         return empty.extended(rules)
+
+    @staticmethod
+    def lazy(like: Grammar, supply: Callable[[str], Any], lookup: Lookup | None = None, **fields: Any) -> Grammar:
+        """Return a grammar with the given fields, or else those of `like`, whose arrays `supply` gives on first use."""
+        grammar = object.__new__(Grammar)
+        kept = {name: value for name, value in vars(like).items() if name not in COLUMNS}
+        vars(grammar).update(kept, _supply=supply, lookup=lookup, _derived=Memo(), **fields)
+        return grammar
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name not in COLUMNS:
+                raise AttributeError(f"a Grammar has no attribute {name!r}")
+            return vars(self).setdefault(name, self._supply(name))
 
     def extended(self, rules: Iterable[Rule]) -> Grammar:
         """Return this grammar with further rules after its own."""
@@ -227,13 +268,23 @@ class Grammar(Displayed):
         """Return the same rules under other feature weights. A feature without one counts 0."""
         if weights == self.weights:
             return self
+        if self.lookup:
+            return self.lookup.grammar(weights)
         binarization = self.binarization and self.binarization._replace(source=self.original.with_weights(weights))
         result = copy.copy(self)
         vars(result).update(weights=dict(weights), binarization=binarization, _derived=Memo())
         return result
 
-    def narrowed(self, input: StringAutomaton, on: str) -> Grammar:
+    def is_looked_up(self, on: str) -> bool:
+        """Say whether an input in this interpretation gets its rules from `lookup`."""
+        return self.lookup is not None and on == next(iter(self.interpretations))
+
+    def narrowed(self, input: StringAutomaton, on: str, max_span: int | None = None) -> Grammar:
         """Return a grammar of the user's rules that has all that one input can use, and few others."""
+        if self.is_looked_up(on):
+            assert self.lookup
+            found = self.lookup.find(input, max_span)
+            return found.grammar.select(found.rule_list.rules[ranges(found.firsts, found.sizes)])
         return self.original.select(np.flatnonzero(self.original.can_apply(input.words, on)))
 
     def with_feature(self, name: str, values: Array) -> Grammar:
@@ -299,6 +350,13 @@ class Grammar(Displayed):
             return np.flatnonzero(deleting), np.flatnonzero(copying)
 
         return self.derived_from_rules(("nonlinear", name), lambda: stored or compute())
+
+    def longest_yield(self, on: str, stored: int | None = None) -> int:
+        """Return a bound on the words and children in the image of one rule."""
+        interpretation = self.interpretation(on)
+        return self.derived_from_rules(
+            ("longest yield", on), lambda: stored or int(interpretation.yields.lengths.max(initial=0))
+        )
 
     def single_words(self, on: str) -> frozenset[str]:
         """Return the words that are the whole yield of some rule."""

@@ -21,7 +21,9 @@ class RuleSource(Part, ABC):
         """Return the rules for a sentence, as the text steps have prepared it."""
 
 
-def with_rules_for(grammar: Grammar, sources: Sequence[RuleSource], sentence: StringAutomaton, on: str) -> Grammar:
+def with_rules_for(
+    grammar: Grammar, sources: Sequence[RuleSource], sentence: StringAutomaton, on: str, max_span: int | None = None
+) -> Grammar:
     """Return a grammar that has all that a sentence can use: the grammar's own rules, and those of the sources."""
     further = [rule for source in sources for rule in source.rules(sentence)]
-    return grammar.narrowed(sentence, on).extended(further) if further else grammar
+    return grammar.narrowed(sentence, on, max_span).extended(further) if further else grammar

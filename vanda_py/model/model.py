@@ -125,7 +125,7 @@ class Model:
     def with_tables(self, paths: Sequence[PathLike], input: Input) -> Model:
         """Return the model for one input that has rule tables of its own. Only the rules that it can use are kept."""
         own = read_rule_tables(paths, self.weights, glue=False, pass_through=False, dialect=self.dialect)
-        usable = self.grammar.narrowed(StringAutomaton.of(self.text.prepare(input)), self.source)
+        usable = self.grammar.narrowed(StringAutomaton.of(self.text.prepare(input)), self.source, self.max_span)
         return replace(self, grammar=usable.combined(own, -int(self.grammar.labels.min(initial=0))))
 
     def decoder(self, *, binarized: bool = True) -> Decoder:
