@@ -1,6 +1,7 @@
 """Reading and writing files as vanda-py's commands do, for programs that want to behave alike."""
 
 from vanda_py.formats.corpus import pair_up
+from vanda_py.formats.documents.opening import languages_agree, line_pairs, open_page
 from vanda_py.formats.files import (
     is_irtg,
     is_stream,
@@ -12,6 +13,7 @@ from vanda_py.formats.files import (
 )
 from vanda_py.formats.plf import is_plf
 from vanda_py.model.directory import check_destination
+from vanda_py.model.documents import translate_passage
 from vanda_py.training.checkpoints import checkpoints_for, discard_checkpoints
 
 __all__ = [
@@ -21,10 +23,14 @@ __all__ = [
     "is_irtg",
     "is_plf",
     "is_stream",
+    "languages_agree",
+    "line_pairs",
+    "open_page",
     "pair_up",
     "read_input_lines",
     "read_lines",
     "read_text",
     "suffix_of",
+    "translate_passage",
     "write_atomically",
 ]

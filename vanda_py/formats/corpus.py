@@ -13,7 +13,6 @@ from vanda_py.core import grammar
 from vanda_py.core.lines import require_lines
 from vanda_py.core.vocabulary import tokenize
 from vanda_py.errors import FormatError, VandaError
-from vanda_py.formats.bitext import read_bitext as read_bitext
 from vanda_py.formats.files import PathLike, read_lines, write_atomically
 from vanda_py.formats.tokens import split_tokens
 from vanda_py.runtime.arrays import Array, Ragged

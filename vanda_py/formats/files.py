@@ -15,7 +15,7 @@ import shutil
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TextIO
 
 import numpy as np
 
@@ -102,6 +102,20 @@ def read_text(path: PathLike) -> str:
     return "".join(block.decode() for block, _ in read_blocks(path))
 
 
+def read_bytes(path: PathLike) -> bytes:
+    """Return a whole file of a format that names its own encoding."""
+    with _opened(path, "rb") as file:
+        return bytes(file.read())
+
+
+def read_verbatim(path: PathLike) -> str:
+    """Return a whole text file with its byte-order mark and its own line ends, to be written back so."""
+    text = read_bytes(path).decode(errors="surrogateescape")
+    if (fault := _first_non_text(text)) is not None:
+        raise FormatError(_NOT_TEXT, path, 1 + text.count("\n", 0, fault))
+    return text
+
+
 def read_input_lines(stream: IO[bytes]) -> Iterator[str | VandaError]:
     """Yield each line of a stream as soon as it is complete, or the reason why it cannot be read."""
     # Only LF ends a line here, so that output lines pair up with those that other tools count.
@@ -182,7 +196,7 @@ def is_stream(path: PathLike) -> bool:
 
 
 @contextlib.contextmanager
-def write_atomically(path: PathLike) -> Iterator[IO[str]]:
+def write_atomically(path: PathLike) -> Iterator[TextIO]:
     """Open a text file that appears under its name only once it is complete, with the permissions of the old one."""
     target, opener = Path(path).resolve(), _OPENERS.get(Path(path).suffix.lower(), open)
     try:
@@ -200,3 +214,9 @@ def write_atomically(path: PathLike) -> Iterator[IO[str]]:
         raise  # The reader has had enough, which is no fault of the file.
     except OSError as error:
         raise FormatError(f"cannot be written: {error.strerror or error}", path) from None
+
+
+def write_bytes(path: PathLike, content: bytes) -> None:
+    """Write a whole file as `write_atomically` does."""
+    with write_atomically(path) as file:
+        file.buffer.write(content)

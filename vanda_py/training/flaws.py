@@ -83,7 +83,8 @@ def _standard_lengths(lines: Sequence[str]) -> Array:
 
 def _misfit(source_lengths: Array, target_lengths: Array) -> Array:
     """A translation is about as long as its source (Gale and Church 1993). No single pair counts for much."""
-    return np.minimum(np.abs(source_lengths - target_lengths), 2.0)
+    misfit: Array = np.minimum(np.abs(source_lengths - target_lengths), 2.0)
+    return misfit
 
 
 def _best_stretch(gains: Array) -> range:

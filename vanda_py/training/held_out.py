@@ -42,7 +42,7 @@ def split_for_tuning(
     overlap = f"{is_seen.sum():,} of the {len(is_seen):,} development pairs are also in the corpus"
     if share <= 0.5:
         warn(f"{overlap}, so tuning uses the others")
-        return Split(usable, [[lines[line] for line in np.flatnonzero(~is_seen)] for lines in dev])
+        return Split(usable, [[lines[line] for line in np.flatnonzero(~is_seen).tolist()] for lines in dev])
     if len(twins) <= len(usable) / 2:
         warn(f"{overlap}, so they are held out of training")
         return Split(np.setdiff1d(usable, twins), list(dev))

@@ -1,0 +1,1 @@
+"""The server behind `vanda-py serve`, which speaks the API of LibreTranslate."""

@@ -1,0 +1,1 @@
+"""Translators' files, web pages and subtitles: reading their text, and putting translations in its place."""
