@@ -4,26 +4,33 @@ from __future__ import annotations
 
 import numpy as np
 
+from vanda_py.core.forest import Graph
+from vanda_py.products.ranking import Ranks
 from vanda_py.runtime.arrays import NONE, Array, record
 from vanda_py.runtime.jit import kernel
+from vanda_py.search.knuth import BestEdges, relax
 
 OUTLOOK = record(
-    inside=np.float64,
     loss=np.float64,  # How far the best derivation through the node is expected to fall short of the best of all.
     at_start=np.bool_,  # Whether the node's words open the output in every derivation.
 )
 
 
+def survey(graph: Graph, ranks: Ranks, node_count: int) -> Array:
+    """Return the outlook of each node of a graph whose bundles are ranked. Losses hold for acyclic graphs only."""
+    expected = graph.edges["score"] + ranks.bundles["gain"][graph.edges["first_rule"]]
+    best, outlooks = BestEdges.unknown(node_count), np.empty(node_count, OUTLOOK)
+    relax(graph, expected, ranks.rules[:0], best, 0, 1)
+    _look_down(graph, ranks.bundles, expected, best.scores, outlooks)
+    return outlooks
+
+
 @kernel
-def survey(edges: Array, tails: Array, groups: Array, bundles: Array, outlooks: Array) -> None:
-    """A Viterbi inside pass and an outside pass over ranked bundles. Losses hold for acyclic forests only."""
+def _look_down(graph: Graph, bundles: Array, expected: Array, inside: Array, outlooks: Array) -> None:
+    """The outside pass."""
+    edges, tails, groups = graph
     for outlook in outlooks:
-        outlook.inside, outlook.loss, outlook.at_start = -np.inf, np.inf, True
-    for edge in edges:
-        score = edge.score + bundles[edge.first_rule].gain
-        for tail in range(edge.first_tail, edge.first_tail + edge.rank):
-            score += outlooks[tails[tail]].inside
-        outlooks[edge.head].inside = max(outlooks[edge.head].inside, score)
+        outlook.loss, outlook.at_start = np.inf, True
     outlooks[len(outlooks) - 1].loss = 0.0
     for group in range(len(groups) - 2, -1, -1):
         if groups[group].cyclic:
@@ -31,13 +38,11 @@ def survey(edges: Array, tails: Array, groups: Array, bundles: Array, outlooks: 
                 outlooks[node].at_start = False
         for index in range(groups[group].first_edge, groups[group + 1].first_edge):
             edge = edges[index]
-            head, bundle = outlooks[edge.head], bundles[edge.first_rule]
-            loss, leader = (
-                head.loss + head.inside - edge.score - bundle.gain,
-                bundle.leader if head.at_start else NONE,
-            )
+            head = outlooks[edge.head]
+            loss = head.loss + inside[edge.head] - expected[index]
+            leader = bundles[edge.first_rule].leader if head.at_start else NONE
             for tail in range(edge.first_tail, edge.first_tail + edge.rank):
-                loss -= outlooks[tails[tail]].inside
+                loss -= inside[tails[tail]]
             for child in range(edge.rank):
                 outlook = outlooks[tails[edge.first_tail + child]]
                 outlook.loss = min(outlook.loss, loss)

@@ -12,17 +12,19 @@ from vanda_py.core import limits
 from vanda_py.core.components import sort_graph
 from vanda_py.core.forest import GOAL_RULE, GROUP, Forest, Graph, RuleList
 from vanda_py.core.grammar import Grammar
-from vanda_py.core.unbundling import single_edges, singles_of
-from vanda_py.errors import GrammarError, VandaError
+from vanda_py.core.unbundling import single_edges, singles_of, tails_of
+from vanda_py.errors import GrammarError, LimitError, VandaError
 from vanda_py.features.protocol import Features, Hadamard, hadamard
-from vanda_py.features.scoring import NOT_FINITE, BoundScoring, Scoring
+from vanda_py.features.scoring import NOT_FINITE, BoundScoring, Machine
 from vanda_py.products import cube
+from vanda_py.products.budget import DEFAULT_POP_LIMIT as DEFAULT_POP_LIMIT
+from vanda_py.products.budget import Budget, budget_for
 from vanda_py.products.input import input_product
-from vanda_py.products.outlook import OUTLOOK, survey
+from vanda_py.products.outlook import survey
 from vanda_py.products.ranking import Ranking
 from vanda_py.runtime.arrays import OUT_OF_SPACE, Array, Ragged, copy_records
 
-DEFAULT_POP_LIMIT = 200
+_TOO_MANY_EDGES = "the output product has more than {limit:,} edges; set a pop limit, or a lower one"
 
 
 def output_product(
@@ -65,47 +67,43 @@ def output_product(
     bound = ranking.scoring.bind(forest, context)
     machine = bound.machine()
     ranking.rank(graph.edges, forest.matches, bound, machine)
-    outlooks = np.empty(len(hidden), OUTLOOK)
-    survey(*graph, ranking.ranks.bundles, outlooks)
-    rules = (rule_list.scores, *ranking.ranks[:3], outlooks)
-    budget = _budget(forest, ranking.scoring, pop_limit, beam)
-    nodes, groups = np.empty(len(hidden), cube.NODE), np.empty(len(graph.groups), GROUP)
-
-    def attempt(space: cube.Space) -> Graph | None:
-        edge_count, tail_count = cube.prune(
-            machine, *graph, forest.matches, hidden, *rules, budget, nodes, groups, *space
-        )
-        if edge_count == NOT_FINITE:
-            bound.fail()
-        if edge_count == OUT_OF_SPACE:
-            return None
-        edges, tails, node_count = (
-            space.edges[:edge_count],
-            space.tails[:tail_count],
-            int(groups["first_node"][-1]),
-        )
-        if groups["cyclic"].any():
-            return sort_graph(edges, tails, node_count, node_count - 1)
-        return Graph(copy_records(edges), tails.copy(), groups)
-
-    result = cube.SPACE.run(
-        attempt,
-        max(1, forest.grammar.max_rank),
-        machine.stateful,
-        at_least=len(nodes) + 1,
-        limit=limits.FOREST_EDGES,
-        refusal="the output product has more than {limit:,} edges; set a pop limit, or a lower one",
-    )
+    outlooks = survey(graph, ranking.ranks, len(hidden))
+    task = cube.Task(graph, forest.matches, rule_list.scores, ranking.ranks, hidden, outlooks)
+    result = _search(task, bound, machine, budget_for(forest, ranking.scoring, pop_limit, beam))
     return replace(forest, rule_list=ranking.rule_list, graph=result, scorers=(*forest.scorers, bound))
 
 
-def _budget(forest: Forest, scoring: Scoring, pop_limit: int | None, beam: float | None) -> cube.Budget:
-    """The beam widens with the pop limit, and small forests are searched without it."""
-    most = min(pop_limit, limits.FOREST_EDGES) if pop_limit and scoring.stateful else cube.UNLIMITED
-    if beam is None or forest.edge_count <= most or forest.is_cyclic:
-        return cube.Budget(most, most, math.inf)
-    width = beam * scoring.swing * math.log(most + 1) / math.log(DEFAULT_POP_LIMIT + 1)
-    return cube.Budget(most // 16, most, width)
+def _search(task: cube.Task, bound: BoundScoring, machine: Machine, budget: Budget) -> Graph:
+    nodes, groups = np.empty(len(task.hidden), cube.NODE), np.empty(len(task.graph.groups), GROUP)
+    is_cyclic = task.graph.groups["cyclic"].any()
+    # A cycle may make new states for ever, which only running into the limit shows.
+    limit = limits.FOREST_EDGES // 4 if is_cyclic and budget.most >= limits.FOREST_EDGES else limits.FOREST_EDGES
+
+    def attempt(space: cube.Space) -> Graph | None:
+        status = cube.search(task, machine, budget, space, nodes, groups)
+        if status == NOT_FINITE:
+            bound.fail()
+        if status == OUT_OF_SPACE:
+            if machine.stateful and _fewest_edges(task.graph, nodes["items"], budget) > limit:
+                raise LimitError(_TOO_MANY_EDGES.format(limit=limit))
+            return None
+        tally, node_count = space.tally[0], int(groups["first_node"][-1])
+        edges, tails = space.edges[: tally["edges"]], space.tails[: tally["tails"]]
+        if is_cyclic:
+            return sort_graph(edges, tails, node_count, node_count - 1)
+        return Graph(copy_records(edges), tails.copy(), groups)
+
+    shape = max(1, len(machine.children) - 1), machine.stateful
+    graph: Graph = cube.SPACE.run(attempt, *shape, at_least=len(nodes) + 1, limit=limit, refusal=_TOO_MANY_EDGES)
+    return graph
+
+
+def _fewest_edges(graph: Graph, item_counts: Array, budget: Budget) -> float:
+    """Bound the size of the product from below, by the items that each node has so far."""
+    tails = tails_of(graph.edges, graph.tails)
+    combinations = np.bincount(tails.owners, np.log(item_counts.clip(1))[tails.values], tails.size)
+    candidates = graph.edges["size"] * np.exp(combinations.clip(max=math.log(budget.most)))
+    return float(np.bincount(graph.edges["head"], candidates).clip(max=budget.least).sum())
 
 
 def prepare_output(grammar: Grammar, on: str, features: Hadamard) -> None:

@@ -71,7 +71,7 @@ class Ranking:
     def rank(self, edges: Array, matches: Array, bound: BoundScoring, machine: Machine) -> None:
         """Rank the bundles of these edges."""
         with self._lock:
-            while (needed := _rank(machine, edges, matches, *self._source, *self.ranks, self._estimates)) > 0:
+            while (needed := _rank(machine, edges, matches, *self._source, self.ranks, self._estimates)) > 0:
                 self._estimates = np.empty(2 * needed)
         if needed == NOT_FINITE:
             bound.fail()
@@ -111,55 +111,65 @@ def _sort_by_estimate(order: Array, first: int, size: int, estimates: Array) -> 
 
 @kernel
 def _rank(
-    machine: Machine,
-    edges: Array,
-    matches: Array,
-    old_rules: Array,
-    old_scores: Array,
-    rules: Array,
-    scores: Array,
-    unfolded: Array,
-    bundles: Array,
-    estimates: Array,
+    machine: Machine, edges: Array, matches: Array, old_rules: Array, old_scores: Array, ranks: Ranks, estimates: Array
 ) -> int:
-    """Return 0 when done, or the length that `estimates` must have."""
+    """Return 0 when done, NOT_FINITE, or the length that `estimates` must have."""
     for edge in edges:
         first, size = int64(edge.first_rule), int64(edge.size)
-        if bundles[first].ranked:
+        if ranks.bundles[first].ranked:
             continue
         if 2 * size > len(estimates):
             return 2 * size  # type: ignore[no-any-return]
-        leader = NONE
-        for child in range(edge.rank):
-            machine.children[child] = 0
+        folded, leader = estimates[size:], _leader(machine, int64(old_rules[first]))
         for offset in range(size):
-            rule, score, guess = int64(old_rules[first + offset]), old_scores[first + offset], 0.0
-            opening = ~0
-            if rule != GOAL_RULE:
-                place(machine, rule, int64(edge.rank), matches[edge.match], False)
-                for feature in range(len(machine.slots)):
-                    slot = machine.slots[feature]
-                    if feature >= machine.stateful or slot.guesses:
-                        value = slot.weight * step_feature(machine, feature, int64(NONE), False)
-                        score += value if feature >= machine.stateful else 0.0
-                        guess += value if feature < machine.stateful else 0.0
-                is_empty = machine.offsets[rule] == machine.offsets[rule + 1]
-                opening = 0 if is_empty else machine.symbols[machine.offsets[rule]]
-            if not np.isfinite(score + guess):
+            rule = int64(old_rules[first + offset])
+            folded[offset], guess = _estimate(machine, rule, edge, matches[edge.match], old_scores[first + offset])
+            estimates[offset], ranks.rules[first + offset] = folded[offset] + guess, offset
+            if not np.isfinite(estimates[offset]):
                 return NOT_FINITE
-            leader = ~opening if -(1 << 15) < opening < 0 and (offset == 0 or leader == ~opening) else NONE
-            estimates[offset], estimates[size + offset], rules[first + offset] = score + guess, score, offset
-        _sort_by_estimate(rules, first, size, estimates)
-        bundles[first].gain = estimates[rules[first]] - old_scores[first]
+            leader = leader if leader == _leader(machine, rule) else NONE
+        _sort_by_estimate(ranks.rules, first, size, estimates)
+        bundle = ranks.bundles[first]
+        bundle.gain = estimates[ranks.rules[first]] - old_scores[first]
         for position in range(first, first + size):
-            offset = rules[position]
-            rules[position], scores[position] = old_rules[first + offset], estimates[size + offset]
-            unfolded[position] = old_scores[first + offset]
-        bundles[first].ranked, bundles[first].leader = True, leader
-    # The search would wait for these one after another.
-    for edge in edges:
-        prefetch(scores, int64(edge.first_rule))
-        prefetch(machine.offsets, int64(rules[edge.first_rule]))
-    for edge in edges:
-        prefetch(machine.symbols, machine.offsets[max(0, rules[edge.first_rule])])
+            offset = ranks.rules[position]
+            ranks.rules[position], ranks.scores[position] = old_rules[first + offset], folded[offset]
+            ranks.unfolded[position] = old_scores[first + offset]
+        bundle.ranked, bundle.leader = True, leader
+    _prefetch_best_rules(machine, edges, ranks)
     return 0
+
+
+@inline
+def _estimate(machine: Machine, rule: int, edge: Any, match: Any, score: float) -> tuple[float, float]:
+    """Return a rule's score with the stateless features, and what the others guess that they will add."""
+    guess = 0.0
+    for child in range(edge.rank):
+        machine.children[child] = 0
+    place(machine, rule, int64(edge.rank), match, False)
+    for feature in range(len(machine.slots) if rule != GOAL_RULE else 0):
+        slot = machine.slots[feature]
+        if feature >= machine.stateful or slot.guesses:
+            value = slot.weight * step_feature(machine, feature, int64(NONE), False)
+            score, guess = (score + value, guess) if feature >= machine.stateful else (score, guess + value)
+    return score, guess
+
+
+@inline
+def _leader(machine: Machine, rule: int) -> int:
+    """Return the child with which a rule's image begins, or NONE."""
+    if rule == GOAL_RULE:
+        return 0
+    first = machine.offsets[rule]
+    child: int = ~int64(machine.symbols[first]) if first < machine.offsets[rule + 1] else NONE
+    return child if 0 <= child < 1 << 15 else NONE
+
+
+@inline
+def _prefetch_best_rules(machine: Machine, edges: Array, ranks: Ranks) -> None:
+    """The search would wait for these one after another."""
+    for edge in edges:
+        prefetch(ranks.scores, int64(edge.first_rule))
+        prefetch(machine.offsets, int64(ranks.rules[edge.first_rule]))
+    for edge in edges:
+        prefetch(machine.symbols, machine.offsets[max(0, ranks.rules[edge.first_rule])])

@@ -16,6 +16,11 @@ from vanda_py.runtime.jit import inline
 CHART_TOO_LARGE = "the chart has more than {limit:,} entries; shorten the input or set a span limit"
 
 
+def chart_refusal(max_span: int | None) -> str:
+    """Return what to say of a chart that passes its limit."""
+    return CHART_TOO_LARGE.replace("set a span limit", "lower the span limit") if max_span else CHART_TOO_LARGE
+
+
 class Unpacked(NamedTuple):
     """Edge `i` has match `i`, and node 0 is the goal."""
 

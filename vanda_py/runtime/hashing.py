@@ -26,7 +26,7 @@ Wanted = TypeVar("Wanted")
 @inline
 def mix(code: int, number: int) -> int:
     """Add one more number of a key to its hash code."""
-    return code * 0x2545F4914F6CDD1D + number
+    return np.int64(code) * 0x2545F4914F6CDD1D + number  # type: ignore[return-value]
 
 
 @inline

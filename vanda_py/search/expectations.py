@@ -3,22 +3,32 @@
 from __future__ import annotations
 
 from collections import Counter
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from vanda_py.core import limits
-from vanda_py.core.forest import STEP, Forest
+from vanda_py.core.forest import Forest, Graph
 from vanda_py.core.readout import Origin
 from vanda_py.core.unbundling import single_edges, with_single_edges
-from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, Ragged, Scratch, copy_records
-from vanda_py.runtime.jit import kernel
+from vanda_py.runtime.arrays import NONE, Array, record
+from vanda_py.runtime.jit import inline, kernel
+from vanda_py.runtime.machine import int64
 from vanda_py.search.inside_outside import InsideOutside
-from vanda_py.search.knuth import TOO_MANY_RULES, best_edges
+from vanda_py.search.knuth import best_edges
+from vanda_py.search.unfolding import Page, in_pages, unfold
 
 _NEGLIGIBLE = 1e-15
-_BATCH = 1024
-_SPACE = Scratch(lambda size: (np.empty(size, STEP), np.empty((size, 2), np.int32)), 1 << 16)
+_PLACE = record(edge=np.int32, child=np.int32)
+
+
+class _Detour(NamedTuple):
+    """A derivation that follows a path down from the goal, and is otherwise best.
+
+    Handles are nodes off the path, and `~i` for its entry `i`, counted from below.
+    """
+
+    best: Array
+    path: Array
 
 
 def expected_features(forest: Forest, scale: float = 1.0) -> dict[str, float]:
@@ -47,21 +57,18 @@ def _of_input_and_output(forest: Forest, counts: Array) -> Counter[str]:
     (edges, tails, _), best = forest.graph, best_edges(forest).edges
     factors = counts.copy()
     factors[best[:-1]] -= np.bincount(edges["head"], counts)[:-1]
-    parents, path = np.full((len(best), 2), NONE, np.int32), np.empty((len(best), 2), np.int32)
+    parents, detour = np.full(len(best), NONE, _PLACE), _Detour(best, np.empty(len(best), _PLACE))
     _find_parents(edges, tails, np.argsort(-edges["head"], kind="stable"), parents)
-    graph = edges, tails, forest.rule_list.rules, best, parents, path
-
-    def derive(chosen: Array, space: tuple[Array, Array]) -> Ragged | None:
-        offsets = np.zeros(len(chosen) + 1, np.int64)
-        count = _derive_through(*graph, chosen, offsets, *space)
-        return None if count == OUT_OF_SPACE else Ragged(offsets, copy_records(space[0][:count]))
-
-    expected: Counter[str] = Counter()
     relevant = np.flatnonzero(np.abs(factors) > _NEGLIGIBLE)
-    for chosen in np.split(relevant, range(_BATCH, len(relevant), _BATCH)):
-        steps = _SPACE.run(partial(derive, chosen), limit=16 * limits.DERIVATION_RULES, refusal=TOO_MANY_RULES)
+
+    def write(first: int, page: Page) -> int:
+        return _derive_through(forest.graph, forest.rule_list.rules, parents, detour, relevant[first:], page)
+
+    expected, done = Counter[str](), 0
+    for steps in in_pages(write, len(relevant)):
         names, table = Origin.of(forest).features(steps, of_rules=False)
-        expected.update(dict(zip(names, (factors[chosen] @ table).tolist(), strict=True)))
+        expected.update(dict(zip(names, (factors[relevant[done : done + steps.size]] @ table).tolist(), strict=True)))
+        done += steps.size
     return expected
 
 
@@ -73,47 +80,31 @@ def _find_parents(edges: Array, tails: Array, order: Array, parents: Array) -> N
         found = False
         for index in order:
             edge = edges[index]
-            for child in range(edge.rank if edge.head == goal or parents[edge.head, 0] != NONE else 0):
-                if parents[tails[edge.first_tail + child], 0] == NONE:
-                    parents[tails[edge.first_tail + child], 0] = index
-                    parents[tails[edge.first_tail + child], 1] = child
-                    found = True
+            for child in range(edge.rank if edge.head == goal or parents[edge.head].edge != NONE else 0):
+                parent = parents[tails[edge.first_tail + child]]
+                if parent.edge == NONE:
+                    parent.edge, parent.child, found = index, child, True
+
+
+@inline
+def _choose(detour: _Detour, handle: int) -> tuple[int, int]:
+    return int64(detour.best[handle] if handle >= 0 else detour.path[~handle].edge), 0
+
+
+@inline
+def _descend(detour: _Detour, handle: int, child: int, node: int) -> int:
+    return handle + 1 if handle < 0 and detour.path[~handle].child == child else node
 
 
 @kernel
-def _derive_through(
-    edges: Array,
-    tails: Array,
-    rules: Array,
-    best: Array,
-    parents: Array,
-    path: Array,
-    chosen: Array,
-    offsets: Array,
-    steps: Array,
-    pending: Array,
-) -> int:
-    """For each chosen edge, write the derivation that follows the parents down to it and is otherwise best."""
-    count = 0
-    for number, through in enumerate(chosen):
-        path[0, 0], path[0, 1], depth = through, NONE, 0
-        while parents[edges[path[depth, 0]].head, 0] != NONE:
-            node = edges[path[depth, 0]].head
+def _derive_through(graph: Graph, rules: Array, parents: Array, detour: _Detour, chosen: Array, page: Page) -> int:
+    """Write a derivation through each chosen edge, and return how many fit."""
+    path = detour.path
+    for row, through in enumerate(chosen):
+        path[0].edge, path[0].child, depth = through, NONE, 0
+        while (parent := parents[graph.edges[path[depth].edge].head]).edge != NONE:
             depth += 1
-            path[depth, 0], path[depth, 1] = parents[node, 0], parents[node, 1]
-        pending[0, 0], pending[0, 1], waiting = len(best) - 1, depth, 1
-        while waiting > 0:
-            waiting -= 1
-            depth = pending[waiting, 1]
-            edge = edges[best[pending[waiting, 0]] if depth == NONE else path[depth, 0]]
-            if count + waiting + edge.rank >= len(steps):
-                return OUT_OF_SPACE
-            step = steps[count]
-            step.rule, step.rank, step.match = rules[edge.first_rule], edge.rank, edge.match
-            count += 1
-            for child in range(edge.rank - 1, -1, -1):
-                pending[waiting, 0] = tails[edge.first_tail + child]
-                pending[waiting, 1] = depth - 1 if depth != NONE and path[depth, 1] == child else NONE
-                waiting += 1
-        offsets[number + 1] = count
-    return count
+            path[depth] = parent
+        if not unfold(graph, rules, _choose, _descend, detour, ~depth, page, row):
+            return row
+    return len(chosen)

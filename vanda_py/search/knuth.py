@@ -11,18 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vanda_py.core import limits
 from vanda_py.core.derivation import Derivation
-from vanda_py.core.forest import STEP, Forest
+from vanda_py.core.forest import Forest, Graph
 from vanda_py.errors import CycleError, NoDerivationError, abridged
-from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, Scratch, copy_records
-from vanda_py.runtime.jit import kernel
+from vanda_py.runtime.arrays import NONE, Array
+from vanda_py.runtime.jit import inline, kernel
+from vanda_py.runtime.machine import int64
+from vanda_py.search.unfolding import Page, one_by_one, to_node, unfold
 
 # Smaller differences are rounding: they neither break a tie nor make a cycle of weight 1 a gain.
 _LEAST_GAIN = 1e-9
-
-TOO_MANY_RULES = "a derivation has more than {limit:,} rules"
-STEP_SPACE = Scratch(lambda capacity: (np.empty(capacity, STEP), np.empty(capacity, np.int32)), 1024)
 
 
 class BestEdges(NamedTuple):
@@ -30,6 +28,11 @@ class BestEdges(NamedTuple):
 
     scores: Array
     edges: Array
+
+    @staticmethod
+    def unknown(node_count: int) -> BestEdges:
+        """Return the arrays for nodes of which no derivation is known yet."""
+        return BestEdges(np.full(node_count, -np.inf), np.full(node_count, NONE, np.int32))
 
 
 def knuth(forest: Forest) -> Derivation:
@@ -39,12 +42,7 @@ def knuth(forest: Forest) -> Derivation:
     """
     require_derivation(forest)
     best = best_edges(forest)
-
-    def follow(space: tuple[Array, Array]) -> Array | None:
-        count = _follow(forest.graph.edges, forest.graph.tails, forest.rule_list.rules, best.edges, *space)
-        return None if count == OUT_OF_SPACE else copy_records(space[0][:count])
-
-    steps = STEP_SPACE.run(follow, limit=limits.DERIVATION_RULES, refusal=TOO_MANY_RULES)
+    (steps,) = one_by_one(lambda _, page: _follow(forest.graph, forest.rule_list.rules, best.edges, page), 1)
     return Derivation(forest, steps, float(best.scores[-1]))
 
 
@@ -57,10 +55,10 @@ def require_derivation(forest: Forest) -> None:
 
 def best_edges(forest: Forest) -> BestEdges:
     """Find the best derivation of every node."""
-    count = forest.node_count
-    best = BestEdges(np.full(count, -np.inf), np.full(count, NONE, np.int32))
+    best, edge_scores = BestEdges.unknown(forest.node_count), forest.graph.edges["score"]
+    rules = forest.rule_list.rules
     group, rounds = 0, 8
-    while (group := _relax(*forest.graph, forest.rule_list.rules, *best, group, rounds)) != NONE:
+    while (group := relax(forest.graph, edge_scores, rules, best, group, rounds)) != NONE:
         _refuse_improving_cycle(forest, best, group)
         rounds *= 2
     return best
@@ -83,33 +81,27 @@ def _refuse_improving_cycle(forest: Forest, best: BestEdges, group: int) -> None
 
 
 @kernel
-def _relax(
-    edges: Array,
-    tails: Array,
-    groups: Array,
-    rules: Array,
-    scores: Array,
-    best: Array,
-    first_group: int,
-    rounds: int,
-) -> int:
-    """Settle the groups in turn. Return the first that is still improving after `rounds`, or NONE."""
+def relax(graph: Graph, edge_scores: Array, rules: Array, best: BestEdges, first_group: int, rounds: int) -> int:
+    """The Viterbi pass. Settle the groups in turn; return the first that still improves after `rounds`, or NONE.
+
+    A tie goes to the earlier rule or, if `rules` is empty, to the earlier edge.
+    """
+    edges, tails, groups = graph
     for group in range(first_group, len(groups) - 1):
         cyclic = groups[group].cyclic
         improved = overflowed = False
         for _ in range(rounds if cyclic else 1):
             improved = False
             for index in range(groups[group].first_edge, groups[group + 1].first_edge):
-                edge = edges[index]
-                score = edge.score
+                edge, score = edges[index], edge_scores[index]
                 for tail in range(edge.first_tail, edge.first_tail + edge.rank):
-                    score += scores[tails[tail]]
-                gain, rival = score - scores[edge.head], best[edge.head]
+                    score += best.scores[tails[tail]]
+                gain, rival = score - best.scores[edge.head], best.edges[edge.head]
                 wins = gain > _LEAST_GAIN
                 if not (wins or cyclic or gain < -_LEAST_GAIN):
-                    wins = rival == NONE or rules[edge.first_rule] < rules[edges[rival].first_rule]
+                    wins = rival == NONE or (len(rules) > 0 and rules[edge.first_rule] < rules[edges[rival].first_rule])
                 if wins:
-                    scores[edge.head], best[edge.head] = score, index
+                    best.scores[edge.head], best.edges[edge.head] = score, index
                     improved = True
                     overflowed |= score == np.inf
             if not improved:
@@ -119,20 +111,11 @@ def _relax(
     return NONE
 
 
+@inline
+def _choose_best(best: Array, node: int) -> tuple[int, int]:
+    return int64(best[node]), 0
+
+
 @kernel
-def _follow(edges: Array, tails: Array, rules: Array, best: Array, steps: Array, pending: Array) -> int:
-    """Write the steps of the goal's best derivation, and return their number."""
-    pending[0] = len(best) - 1
-    count, waiting = 0, 1
-    while waiting > 0:
-        waiting -= 1
-        edge = edges[best[pending[waiting]]]
-        if count + waiting + edge.rank >= len(steps):
-            return OUT_OF_SPACE
-        step = steps[count]
-        step.rule, step.rank, step.match = rules[edge.first_rule], edge.rank, edge.match
-        count += 1
-        for child in range(edge.rank - 1, -1, -1):
-            pending[waiting] = tails[edge.first_tail + child]
-            waiting += 1
-    return count
+def _follow(graph: Graph, rules: Array, best: Array, page: Page) -> int:
+    return int(unfold(graph, rules, _choose_best, to_node, best, len(best) - 1, page, 0))

@@ -3,16 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from vanda_py.core import limits
 from vanda_py.core.derivation import Derivation
-from vanda_py.core.forest import Forest
-from vanda_py.runtime.arrays import OUT_OF_SPACE, Array, Ragged, copy_records
+from vanda_py.core.forest import Forest, Graph
+from vanda_py.runtime.arrays import Array, Ragged, record
 from vanda_py.runtime.jit import inline, kernel
 from vanda_py.search.inside_outside import InsideOutside
-from vanda_py.search.knuth import STEP_SPACE, TOO_MANY_RULES, require_derivation
+from vanda_py.search.knuth import require_derivation
+from vanda_py.search.unfolding import Page, one_by_one, to_node, unfold
+
+_DRAW = record(counter=np.int64, score=np.float64)
+
+
+class _Odds(NamedTuple):
+    """The cumulative shares of each node's edges, and of each bundle's rules."""
+
+    by_head: Ragged
+    edge_shares: Array
+    bundle_of: Array
+    first_rules: Array
+    rule_shares: Array
 
 
 def sample(
@@ -23,27 +36,23 @@ def sample(
     Raises `NoDerivationError` for an empty forest, and `CycleError` if the weights have no finite sum.
     """
     require_derivation(forest)
-    sums, (edges, tails, _) = InsideOutside(forest, scale), forest.graph
+    sums, edges = InsideOutside(forest, scale), forest.graph.edges
     order = np.argsort(edges["head"], kind="stable")
     by_head = Ragged.from_owners(edges["head"][order], order, forest.node_count)
     edge_shares = np.append(0, np.cumsum(np.exp(sums.edge_inside - sums.inside[edges["head"]])[order]))
-    choices = *by_head, edge_shares, sums.bundle_of, sums.bundles.offsets, np.append(0, np.cumsum(sums.rule_shares))
-    random = np.random.default_rng(seed)
+    odds = _Odds(by_head, edge_shares, sums.bundle_of, sums.bundles.offsets, np.append(0, np.cumsum(sums.rule_shares)))
+    random, rules, scores = np.random.default_rng(seed), forest.rule_list.rules, forest.rule_list.scores
 
     def draw(start: int) -> Derivation:
-        # A retry with more space repeats the same draws, so large derivations are as likely as they should be.
-        def attempt(space: tuple[Array, Array]) -> Derivation | None:
-            size, score = _draw(edges, tails, forest.rule_list.rules, forest.rule_list.scores, *choices, start, *space)
-            return None if size == OUT_OF_SPACE else Derivation(forest, copy_records(space[0][:size]), score)
-
-        derivation: Derivation = STEP_SPACE.run(attempt, limit=limits.DERIVATION_RULES, refusal=TOO_MANY_RULES)
-        return derivation
+        state = np.empty(1, _DRAW)
+        (steps,) = one_by_one(lambda _, page: _draw(forest.graph, rules, scores, odds, start, state, page), 1)
+        return Derivation(forest, steps, float(state["score"][0]))
 
     return (draw(int(random.integers(1 << 62))) for _ in range(count))
 
 
 @inline
-def _choose(shares: Array, first: int, stop: int, counter: int) -> int:
+def _pick(shares: Array, first: int, stop: int, counter: int) -> int:
     """Pick from `first` to `stop` by cumulative shares. The random number is SplitMix64 of the counter."""
     bits = np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
@@ -55,37 +64,21 @@ def _choose(shares: Array, first: int, stop: int, counter: int) -> int:
     return first
 
 
+@inline
+def _choose_at_random(guide: tuple[Array, Array, _Odds, Array], node: int) -> tuple[int, int]:
+    edges, scores, odds, states = guide
+    (first_edges, by_head), state = odds.by_head, states[0]
+    index = by_head[_pick(odds.edge_shares, first_edges[node], first_edges[node + 1], state.counter)]
+    edge, first = edges[index], odds.first_rules[odds.bundle_of[index]]
+    offset = _pick(odds.rule_shares, first, first + edge.size, state.counter + 1) - first
+    state.counter += 2
+    state.score += edge.score + scores[edge.first_rule + offset] - scores[edge.first_rule]
+    return index, offset
+
+
 @kernel
-def _draw(
-    edges: Array,
-    tails: Array,
-    rules: Array,
-    scores: Array,
-    first_edges: Array,
-    by_head: Array,
-    edge_shares: Array,
-    bundle_of: Array,
-    first_rules: Array,
-    rule_shares: Array,
-    start: int,
-    steps: Array,
-    pending: Array,
-) -> tuple[int, float]:
-    pending[0] = len(first_edges) - 2
-    count, waiting, score = 0, 1, 0.0
-    while waiting > 0:
-        waiting -= 1
-        node = pending[waiting]
-        index = by_head[_choose(edge_shares, first_edges[node], first_edges[node + 1], start + 2 * count)]
-        edge, first = edges[index], first_rules[bundle_of[index]]
-        position = edge.first_rule + _choose(rule_shares, first, first + edge.size, start + 2 * count + 1) - first
-        if count + waiting + edge.rank >= len(steps):
-            return OUT_OF_SPACE, 0.0
-        step = steps[count]
-        step.rule, step.rank, step.match = rules[position], edge.rank, edge.match
-        score += edge.score + scores[position] - scores[edge.first_rule]
-        count += 1
-        for child in range(edge.rank - 1, -1, -1):
-            pending[waiting] = tails[edge.first_tail + child]
-            waiting += 1
-    return count, score
+def _draw(graph: Graph, rules: Array, scores: Array, odds: _Odds, start: int, state: Array, page: Page) -> int:
+    # A retry on a larger page repeats the same draws, so large derivations are as likely as they should be.
+    state[0].counter, state[0].score = start, 0.0
+    guide, goal = (graph.edges, scores, odds, state), len(odds.by_head.offsets) - 2
+    return int(unfold(graph, rules, _choose_at_random, to_node, guide, goal, page, 0))
