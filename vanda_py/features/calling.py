@@ -8,7 +8,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.errors import VandaError
 from vanda_py.features.protocol import CompiledFeature, Feature, Site
 from vanda_py.runtime.arrays import record
+from vanda_py.runtime.interpreted import Callback
 from vanda_py.runtime.jit import callback, inline
 from vanda_py.runtime.machine import array_like, arrays_like
 
@@ -38,7 +39,6 @@ CALL = record(
 )
 
 _CALLS, _IMAGE, _STATES = np.zeros(0, CALL), np.zeros(0, np.int32), np.zeros(0, np.int64)
-_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int64, ctypes.c_int64)
 _CALL_WORDS = ctypes.c_int64 * len(CALL.names or ())
 
 
@@ -112,5 +112,5 @@ class PythonEntry:
                 errors.append(error)
                 return math.nan
 
-        self._callback: Callable[[int, int], float] = _CALLBACK(call)
-        self.function = ctypes.cast(self._callback, ctypes.c_void_p).value
+        self._callback = Callback(call)
+        self.function = self._callback.address

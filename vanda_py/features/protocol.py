@@ -77,8 +77,8 @@ class BaseFeature(_Weighable, Part):
         if cls.name in (BaseFeature.name, *(base.__name__ for base in cls.__mro__[1:])):
             cls.name = vars(cls).get("name", cls.__name__)
 
-    def bind(self, forest: Forest, context: Any) -> Self:
-        """Return the feature as it applies to one forest. Override this to look at `forest.input`."""
+    def bind(self, forest: Forest, context: Any) -> Self | None:
+        """Return the feature as it applies to one forest, or None if it adds nothing. It may look at `forest.input`."""
         return self
 
     def named(self, name: str) -> Self:

@@ -61,14 +61,21 @@ class Scoring:
         self.terms = sorted(features.terms, key=is_folded)
         self.stateful = len(self.terms) - sum(map(is_folded, self.terms))
         self.swing = sum(abs(weight) * feature.swing for weight, feature in self.terms[: self.stateful] if weight)
-        interpretation = grammar.interpretation(on)
-        self.yields, self.words = interpretation.yields, ["<unk>", *interpretation.words.names[1:]]
-        self.longest = int(self.yields.lengths.max(initial=0))
-        self.codes = np.empty((len(self.terms), len(self.words)), np.int32)
-        for index, (_, feature) in enumerate(self.terms):
-            # Until an input says which word the wildcard is, it passes for an unknown one.
-            self.codes[index] = _encode(feature, self.words, 0)
-        self._local = threading.local()
+        self._words: list[str] = []
+        self._codes = np.empty((len(self.terms), 0), np.int32)
+        self._local, self._lock = threading.local(), threading.Lock()
+        self.encoded(grammar)
+
+    def encoded(self, grammar: Grammar) -> tuple[list[str], Array]:
+        """Return a grammar's words, and each feature's codes for them. Looking rules up may add words at the end."""
+        names = grammar.interpretation(self.on).words.names
+        with self._lock:
+            if new := names[len(self._words) :]:
+                # Until an input says which word the wildcard is, it passes for an unknown one.
+                new = new if self._words else ["<unk>", *new[1:]]
+                codes = _codes(self.terms, new, len(self._words))
+                self._words, self._codes = self._words + new, np.hstack([self._codes, codes])
+            return self._words, self._codes
 
     def slots(self) -> Array:
         """Return this thread's slots. Those of features that are set up for each input lack addresses."""
@@ -87,6 +94,10 @@ class Scoring:
         return BoundScoring(self, forest, context)
 
 
+def _codes(terms: Sequence[tuple[float, BaseFeature]], words: Sequence[str], first: int) -> Array:
+    return np.array([_encode(feature, words, first) for _, feature in terms], np.int32).reshape(len(terms), len(words))
+
+
 def _encode(feature: BaseFeature, words: Sequence[str], first: int) -> Sequence[int]:
     if not isinstance(feature, CompiledFeature):
         return range(first, first + len(words))
@@ -101,17 +112,18 @@ class BoundScoring:
 
     def __init__(self, scoring: Scoring, forest: Forest | None, context: Any) -> None:
         self._scoring, words = scoring, () if forest is None else forest.input.words
+        self._grammar = scoring.grammar if forest is None else forest.grammar
+        known, self._codes = scoring.encoded(self._grammar)
+        self._arc_codes = _codes(scoring.terms, words, len(known))
         self._errors: list[BaseException] = []
         self._entries: dict[int, CompiledEntry | PythonEntry] = {}
         for index, (_, feature) in enumerate(scoring.terms):
             if not _is_fixed(feature) and not (forest is None and _depends_on_input(feature)):
                 bound = feature if forest is None else feature.bind(forest, context)
                 if isinstance(bound, Feature):
-                    self._entries[index] = PythonEntry(bound, scoring.grammar, scoring.words, words, self._errors)
-                else:
+                    self._entries[index] = PythonEntry(bound, self._grammar, known, words, self._errors)
+                elif bound is not None:
                     self._entries[index] = CompiledEntry(cast(CompiledFeature, bound))
-        codes = [_encode(feature, words, len(scoring.words)) for _, feature in scoring.terms]
-        self._arc_codes = np.array(codes, np.int32).reshape(len(codes), len(words))
 
     @property
     def names(self) -> list[str]:
@@ -120,15 +132,15 @@ class BoundScoring:
 
     def machine(self) -> Machine:
         """Return the kernel's view of the features, with working space for one thread."""
-        scoring = self._scoring
+        scoring, grammar = self._scoring, self._grammar
         image, children = (
-            np.empty(scoring.longest, np.int32),
-            np.zeros(scoring.grammar.max_rank + 1, np.int64),
+            np.empty(grammar.longest_yield(scoring.on), np.int32),
+            np.zeros(grammar.max_rank + 1, np.int64),
         )
         slots = scoring.slots().copy() if self._entries else scoring.slots()
         for index, entry in self._entries.items():
             slots["function"][index], slots["tables"][index] = entry.function, entry.tables
-        fixed = (slots, scoring.stateful, scoring.codes, self._arc_codes, *scoring.yields)
+        fixed = (slots, scoring.stateful, self._codes, self._arc_codes, *grammar.interpretation(scoring.on).yields)
         return Machine(*fixed, np.zeros(1, CALL), image, children)
 
     def fail(self) -> NoReturn:
@@ -151,10 +163,10 @@ class BoundScoring:
     def _hidden(self, steps: Array) -> Array:
         """Mark the steps that an ancestor's image drops."""
         scoring, hidden = self._scoring, np.zeros(len(steps), bool)
-        if len(scoring.grammar.nonlinear(scoring.on)[0]):
+        if len(self._grammar.nonlinear(scoring.on)[0]):
             pending: list[bool] = []
             for index, (rule, rank, _) in enumerate(steps.tolist()):
-                image = [~0] if rule == GOAL_RULE else scoring.yields.row(rule)
+                image = [~0] if rule == GOAL_RULE else self._grammar.interpretation(scoring.on).yields.row(rule)
                 hidden[index] = rule != GOAL_RULE and pending.pop()
                 pending += [hidden[index] or ~child not in image for child in reversed(range(rank))]
         return hidden
@@ -172,8 +184,10 @@ def place(machine: Machine, rule: int, rank: int, match: Any, at_start: bool) ->
 @inline
 def step_feature(machine: Machine, feature: int, arc: int, hidden: bool) -> float:
     """Return one feature's value at the placed rule, and leave its state in `machine.call`."""
-    call = machine.call[0]
-    length = 0
+    call, slot = machine.call[0], machine.slots[feature]
+    length = call.state = 0
+    if not slot.function:
+        return 0.0
     if call.number >= 0 and not hidden:
         first = machine.offsets[call.number]
         length = machine.offsets[call.number + 1] - first
@@ -183,8 +197,7 @@ def step_feature(machine: Machine, feature: int, arc: int, hidden: bool) -> floa
             if arc != NONE and symbol == ANY_WORD_ID:
                 code = machine.arc_codes[feature, arc]
             machine.image[position] = symbol if symbol < 0 else code
-    call.length, call.state = length, 0
-    slot = machine.slots[feature]
+    call.length = length
     return call_at(slot.function, slot.tables, address_of(machine.call))  # type: ignore[no-any-return]
 
 

@@ -141,13 +141,18 @@ def _search_group(
     while open_nodes > 0:
         while tally.candidates > leaves:
             leaves = widen_queue(space.queue, leaves)
-        while (index := _next_ready(graph, space.items, candidates, nodes, tally)) != NONE:
+        while tally.unscored != NONE:
+            index = tally.unscored
             candidate = candidates.entries[index]
+            tally.unscored = candidate.next
+            if _must_wait(graph, space.items, candidates, nodes, index):
+                continue
             _score(task, machine, space.items, candidates, index)
             if not np.isfinite(candidate.score):
                 return NOT_FINITE
             enqueue(space.queue, leaves, index, candidate.score - candidate.handicap)
-        if (index := dequeue(space.queue, leaves)) == NONE:
+        index = dequeue(space.queue, leaves)
+        if index == NONE:
             break
         candidate = candidates.entries[index]
         edge = graph.edges[candidate.edge]
@@ -186,19 +191,16 @@ def _seed(graph: Graph, candidates: _Candidates, tally: Any, first_edge: int, st
 
 
 @inline
-def _next_ready(graph: Graph, items: _Items, candidates: _Candidates, nodes: Array, tally: Any) -> int:
-    """Return an unscored candidate whose items all exist, or NONE. Others are parked at the node that they wait for."""
-    while tally.unscored != NONE:
-        index: int = tally.unscored
-        candidate = candidates.entries[index]
-        edge, tally.unscored, child = graph.edges[candidate.edge], candidate.next, 0
-        while child < edge.rank and items.entries[candidates.cursors[index, child]].next != NONE:
-            child += 1
-        if child == edge.rank:
-            return index
-        missing = nodes[graph.tails[edge.first_tail + child]]
-        candidate.next, missing.parked = missing.parked, index
-    return NONE
+def _must_wait(graph: Graph, items: _Items, candidates: _Candidates, nodes: Array, index: int) -> bool:
+    """Park a candidate at a tail that does not yet have the item that it uses, if there is one."""
+    candidate = candidates.entries[index]
+    edge = graph.edges[candidate.edge]
+    for child in range(edge.rank):
+        if items.entries[candidates.cursors[index, child]].next == NONE:
+            missing = nodes[graph.tails[edge.first_tail + child]]
+            candidate.next, missing.parked = missing.parked, index
+            return True
+    return False
 
 
 @inline

@@ -21,7 +21,7 @@ from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.forest import Forest, Graph
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.vocabulary import ANY_WORD_ID
-from vanda_py.products.trie import needed_words, trie_of
+from vanda_py.products.trie import needed_words, trie_for
 from vanda_py.products.unpacking import Unpacked, chart_refusal, forest_node, unpack
 from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, Scratch, record
 from vanda_py.runtime.hashing import clear, find_slot, mix
@@ -80,7 +80,7 @@ _BY_POSITION = np.zeros((0, 0), bool)
 
 def earley_product(grammar: Grammar, automaton: StringAutomaton, on: str, max_span: int | None) -> Forest:
     """Return the forest of the derivations whose string in `on` the automaton accepts."""
-    trie = trie_of(grammar, on)
+    grammar, trie = trie_for(grammar, automaton, on, max_span)
     input, finals = _numbered(grammar, automaton, on, max_span), np.array(grammar.finals, np.int64)
     scores = _Scores(trie.rule_list.scores, *automaton.scores(grammar.weights))
 
@@ -314,9 +314,9 @@ def _unpack(
         while depth >= 0:
             if path[depth] == NONE:
                 depth -= 1
-            elif (earlier := items[links[path[depth]].item].link) != NONE:
+            elif items[links[path[depth]].item].link != NONE:
+                path[depth + 1] = items[links[path[depth]].item].link
                 depth += 1
-                path[depth] = earlier
                 continue
             elif written.edges == len(space.edges) or max(written.tails, written.arcs) + depth > len(space.tails):
                 return OUT_OF_SPACE, 0, 0, 0

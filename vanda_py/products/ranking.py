@@ -19,6 +19,7 @@ from vanda_py.products.trie import Trie
 from vanda_py.runtime.arrays import NONE, Array, record
 from vanda_py.runtime.jit import inline, kernel
 from vanda_py.runtime.machine import int64, prefetch
+from vanda_py.runtime.sorting import sort_by
 
 # Kept at a bundle's first position.
 BUNDLE = record(
@@ -52,7 +53,7 @@ class Ranking:
         self.ranks = ranks or Ranks(*(np.zeros(len(rule_list.rules), dtype) for dtype in RANK_TYPES))
         self.rule_list = RuleList(self.ranks.rules, self.ranks.scores)
         self._source = rule_list.rules, rule_list.scores
-        self._estimates = np.zeros(0)
+        self._space = np.zeros(0)
         self._lock = threading.RLock()
 
     @staticmethod
@@ -71,8 +72,8 @@ class Ranking:
     def rank(self, edges: Array, matches: Array, bound: BoundScoring, machine: Machine) -> None:
         """Rank the bundles of these edges."""
         with self._lock:
-            while (needed := _rank(machine, edges, matches, *self._source, self.ranks, self._estimates)) > 0:
-                self._estimates = np.empty(2 * needed)
+            while (needed := _rank(machine, edges, matches, *self._source, self.ranks, self._space)) > 0:
+                self._space = np.empty(2 * needed)
         if needed == NOT_FINITE:
             bound.fail()
 
@@ -92,45 +93,28 @@ class Ranking:
         return nodes
 
 
-@inline
-def _sort_by_estimate(order: Array, first: int, size: int, estimates: Array) -> None:
-    """Shell sort of `order[first:first + size]`, best first, and by the old order in a tie."""
-    gap = size
-    while gap > 1:
-        gap = gap * 5 // 11 if gap > 4 else 1
-        for index in range(first + gap, first + size):
-            moving, hole = order[index], index
-            while hole - gap >= first:
-                other = order[hole - gap]
-                if estimates[other] > estimates[moving] or (estimates[other] == estimates[moving] and other < moving):
-                    break
-                order[hole] = other
-                hole -= gap
-            order[hole] = moving
-
-
 @kernel
 def _rank(
-    machine: Machine, edges: Array, matches: Array, old_rules: Array, old_scores: Array, ranks: Ranks, estimates: Array
+    machine: Machine, edges: Array, matches: Array, old_rules: Array, old_scores: Array, ranks: Ranks, space: Array
 ) -> int:
-    """Return 0 when done, NOT_FINITE, or the length that `estimates` must have."""
+    """Return 0 when done, NOT_FINITE, or the length that `space` must have."""
     for edge in edges:
         first, size = int64(edge.first_rule), int64(edge.size)
         if ranks.bundles[first].ranked:
             continue
-        if 2 * size > len(estimates):
+        if 2 * size > len(space):
             return 2 * size  # type: ignore[no-any-return]
-        folded, leader = estimates[size:], _leader(machine, int64(old_rules[first]))
+        costs, folded, leader = space[:size], space[size:], _leader(machine, int64(old_rules[first]))
         for offset in range(size):
             rule = int64(old_rules[first + offset])
             folded[offset], guess = _estimate(machine, rule, edge, matches[edge.match], old_scores[first + offset])
-            estimates[offset], ranks.rules[first + offset] = folded[offset] + guess, offset
-            if not np.isfinite(estimates[offset]):
+            costs[offset], ranks.rules[first + offset] = -(folded[offset] + guess), offset
+            if not np.isfinite(costs[offset]):
                 return NOT_FINITE
             leader = leader if leader == _leader(machine, rule) else NONE
-        _sort_by_estimate(ranks.rules, first, size, estimates)
+        sort_by(ranks.rules, first, first + size, costs)
         bundle = ranks.bundles[first]
-        bundle.gain = estimates[ranks.rules[first]] - old_scores[first]
+        bundle.gain = -costs[ranks.rules[first]] - old_scores[first]
         for position in range(first, first + size):
             offset = ranks.rules[position]
             ranks.rules[position], ranks.scores[position] = old_rules[first + offset], folded[offset]

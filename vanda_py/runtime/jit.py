@@ -22,11 +22,12 @@ import numba
 import numpy as np
 from numba.core import caching, ccallback, compiler, event, rewrites, serialize
 from numba.core.runtime import rtsys
-from numba.extending import is_jitted, register_jitable
+from numba.extending import intrinsic, register_jitable
 
 from vanda_py.errors import progress
 from vanda_py.runtime.dependencies import digest
 from vanda_py.runtime.indexing import UnsignedIndices
+from vanda_py.runtime.interpreted import Callback, interpreted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -93,9 +94,10 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It runs without the interpreter lock."""
+    if numba.config.DISABLE_JIT:
+        return cast(Function, interpreted(function))
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    if is_jitted(compiled):
-        compiled._cache = _Cache(function)
+    compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 
@@ -104,8 +106,15 @@ def inline(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
+def primitive(meaning: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """Declare an operation of kernels that generates its own machine code. `meaning` does the same in Python."""
+    return lambda generator: meaning if numba.config.DISABLE_JIT else intrinsic(generator)
+
+
 def callback(function: Callable[[int, int], float], *, cache: bool) -> Any:
     """Compile a function that kernels call through the `address` of the result."""
+    if numba.config.DISABLE_JIT:
+        return Callback(function)
     # Machine code is linked by name, and closures of one function would share theirs.
     function.__qualname__ += f"_{digest(function)}"
     compiled = ccallback.CFunc(function, ((numba.int64, numba.int64), numba.float64), {}, {"_nrt": False})

@@ -8,9 +8,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from vanda_py.runtime.hashing import scramble as scramble
+from vanda_py.runtime.interpreted import PROTOTYPE, array_at
+from vanda_py.runtime.jit import primitive
 
 int64: Any = np.int64
 """Widens a record field, so that a kernel is compiled for one integer type only."""
@@ -25,7 +26,8 @@ def _array_at(context: Any, builder: Any, array_type: Any, address: Any, length:
     return array._getvalue()
 
 
-def _array_like(typing: Any, template: Any, address: Any, length: Any) -> Any:
+@primitive(array_at)
+def array_like(typing: Any, template: Any, address: Any, length: Any) -> Any:
     """In a kernel: the array at an address, with the element type of `template`."""
     array_type = types.Array(template.dtype, 1, "C")
 
@@ -35,7 +37,13 @@ def _array_like(typing: Any, template: Any, address: Any, length: Any) -> Any:
     return array_type(template, types.int64, types.int64), generate
 
 
-def _arrays_like(typing: Any, templates: Any, address: Any) -> Any:
+def _listed_arrays(templates: Any, address: int) -> Any:
+    listing = array_at(np.zeros(0, np.int64), address, 2 * len(templates)).reshape(-1, 2)
+    return tuple(array_at(template, *entry) for template, entry in zip(templates, listing, strict=True))
+
+
+@primitive(_listed_arrays)
+def arrays_like(typing: Any, templates: Any, address: Any) -> Any:
     """In a kernel: the tuple of arrays whose (address, length) pairs are listed at an address."""
     result = types.Tuple([types.Array(template.dtype, 1, "C") for template in templates])
 
@@ -48,7 +56,8 @@ def _arrays_like(typing: Any, templates: Any, address: Any) -> Any:
     return result(templates, types.int64), generate
 
 
-def _call_at(typing: Any, function: Any, first: Any, second: Any) -> Any:
+@primitive(lambda function, first, second: PROTOTYPE(int(function))(first, second))
+def call_at(typing: Any, function: Any, first: Any, second: Any) -> Any:
     """In a kernel: call the C function `double (int64, int64)` at an address."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -58,7 +67,8 @@ def _call_at(typing: Any, function: Any, first: Any, second: Any) -> Any:
     return types.float64(types.int64, types.int64, types.int64), generate
 
 
-def _address_of(typing: Any, array: Any) -> Any:
+@primitive(lambda array: array.ctypes.data)
+def address_of(typing: Any, array: Any) -> Any:
     """In a kernel: the address of an array's first element."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -67,7 +77,8 @@ def _address_of(typing: Any, array: Any) -> Any:
     return types.int64(array), generate
 
 
-def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+@primitive(lambda array, index: None)
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """In a kernel: start to fetch an element into the cache. The index may be out of bounds."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -79,10 +90,3 @@ def _prefetch(typing: Any, array: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, types.int64), generate
-
-
-prefetch = intrinsic(_prefetch)
-array_like = intrinsic(_array_like)
-arrays_like = intrinsic(_arrays_like)
-call_at = intrinsic(_call_at)
-address_of = intrinsic(_address_of)

@@ -102,9 +102,9 @@ def _derive_through(graph: Graph, rules: Array, parents: Array, detour: _Detour,
     path = detour.path
     for row, through in enumerate(chosen):
         path[0].edge, path[0].child, depth = through, NONE, 0
-        while (parent := parents[graph.edges[path[depth].edge].head]).edge != NONE:
+        while graph.edges[path[depth].edge].head != len(parents) - 1:
+            path[depth + 1] = parents[graph.edges[path[depth].edge].head]
             depth += 1
-            path[depth] = parent
         if not unfold(graph, rules, _choose, _descend, detour, ~depth, page, row):
             return row
     return len(chosen)

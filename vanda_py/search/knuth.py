@@ -56,7 +56,8 @@ def require_derivation(forest: Forest) -> None:
 def best_edges(forest: Forest) -> BestEdges:
     """Find the best derivation of every node."""
     best, edge_scores = BestEdges.unknown(forest.node_count), forest.graph.edges["score"]
-    rules = forest.rule_list.rules
+    # Rules that are looked up are numbered by what was decoded before, which must not break ties.
+    rules = forest.rule_list.rules[: 0 if forest.grammar.lookup else None]
     group, rounds = 0, 8
     while (group := relax(forest.graph, edge_scores, rules, best, group, rounds)) != NONE:
         _refuse_improving_cycle(forest, best, group)
