@@ -8,21 +8,30 @@ import subprocess
 from pathlib import Path
 
 import click
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 import vanda_py as vp
 from harness import VANDA, report
 
 # A task that is queued from an animation frame runs once that frame has been painted.
 ENTER = """sentence => new Promise(resolve => {
-    const box = document.querySelector("#sentence"), list = document.querySelector("#list tbody");
+    const [main, box, list] = ["main", "#sentence", "#list tbody"].map(each => document.querySelector(each));
     const painted = () => setTimeout(() => resolve([performance.now() - started, list.rows.length]));
-    new MutationObserver((_, observer) => (observer.disconnect(), requestAnimationFrame(painted)))
-        .observe(list, {childList: true});
+    const check = (_, observer) => main.ariaBusy === "false" && (observer.disconnect(), requestAnimationFrame(painted));
     box.value = sentence;
     const started = performance.now();
     box.dispatchEvent(new KeyboardEvent("keydown", {key: "Enter"}));
+    new MutationObserver(check).observe(main, {attributes: true});
 })"""
+# The page rests between changes of its address, which a typist never notices.
+REST_MILLISECONDS = 100
+QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+def _enter(page: Page, sentence: str) -> tuple[float, int]:
+    page.wait_for_timeout(REST_MILLISECONDS)
+    milliseconds, length = page.evaluate(ENTER, sentence)
+    return milliseconds, length
 
 
 @click.command()
@@ -36,10 +45,10 @@ def main(model: str, sentences: str, count: int, output: Path) -> None:
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as studio, sync_playwright() as playwright:
         try:
             assert studio.stdout
-            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-            page.goto(studio.stdout.readline().split()[3])
-            page.wait_for_selector("#source option", state="attached")
-            times, lengths = zip(*(page.evaluate(ENTER, line) for line in lines), strict=True)
+            page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET).new_page()
+            page.goto(studio.stdout.readline().split()[3] + "#tab=derivation")
+            page.wait_for_selector("main[aria-busy=false]")
+            times, lengths = zip(*(_enter(page, line) for line in lines), strict=True)
         finally:
             studio.terminate()
     row = {

@@ -64,13 +64,13 @@ def draw(show: str, rank: int, width: int, output: str | None, force: bool, **op
 @click.command()
 @model_options
 @click.option("--sentences", type=FILE, help="Offer the first lines of this file as examples.")
-@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="[default: a free one]")
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="[default: the last one, if it is free]")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-def studio(paths: tuple[str, ...], sentences: str | None, port: int, no_browser: bool, **options: Any) -> None:
+def studio(paths: tuple[str, ...], sentences: str | None, port: int | None, no_browser: bool, **options: Any) -> None:
     """Explore a model on a local page.
 
     The page shows why a sentence was translated as it was, and lets you change the weights, the
-    search and a small grammar. It changes no file. Ctrl-C stops it.
+    search and a small grammar. It changes a file only when you tell it to. Ctrl-C stops it.
     """
     if not paths:
         raise click.UsageError("Missing argument 'MODEL...'.")

@@ -26,13 +26,14 @@ def test_a_photograph_is_scored_and_shows_attention(browser, launch, visit, writ
         expect(page.locator("#score")).to_have_text(score(blind))
         expect(page.locator("[data-stage=rescoring] time")).to_have_text(re.compile("s$"))
         page.get_by_role("tab", name="Photograph").click()
-        page.get_by_label("Choose a photograph").set_input_files(write("notes.png", "no picture"))
-        expect(page.locator("#photograph-note")).to_contain_text("notes.png: this is not an image")
+        page.locator("#photograph-file").set_input_files(write("notes.png", "no picture"))
+        expect(page.locator("#notice")).to_contain_text("notes.png: this is not an image")
 
-        page.get_by_label("Choose a photograph").set_input_files(scene.image)
+        page.locator("#photograph-file").set_input_files(scene.image)
         expect(page.locator("#score")).to_have_text(score(seeing))
-        panels = page.locator("#attention figure").first.locator("g")
+        panels = page.locator("#attention figure").first.locator(".gaze")
         expect(panels).to_contain_text(scene.source.split())
+        assert panels.first.locator("bdi").bounding_box()["height"] >= 15
         veils = panels.nth(2).locator("rect")
         opacities = veils.evaluate_all("cells => cells.map(cell => Number(cell.getAttribute('fill-opacity')))")
         assert opacities[np.argmax(attention[2]["cells"])] == min(opacities) < max(opacities)
@@ -42,6 +43,7 @@ def test_a_photograph_is_scored_and_shows_attention(browser, launch, visit, writ
         page.keyboard.press("Enter")
         expect(page.locator("#evidence")).to_contain_text("NeuralModel")
 
+        page.get_by_role("tab", name="Photograph").click()
         page.get_by_label("visual scorer").uncheck()
         expect(page.locator("[data-stage=rescoring] p")).to_have_text("off")
         expect(page.locator("#command")).to_contain_text("--no-scorer")

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import math
 import time
+import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import vanda_py as vp
-from vanda_cli.studio.messages import MOST_WORDS, Json, Settings
+from vanda_cli.studio.messages import MOST_WORDS, Json, Limits, Refusal, Settings
 
 _MOST_COUNTED_EDGES = 20_000
 
@@ -40,7 +42,7 @@ class _Timed(vp.Rescorer):
 def check_length(text: str) -> None:
     """Refuse a sentence that is too long for the page."""
     if (count := len(vp.tokenize(text))) > MOST_WORDS:
-        raise vp.LimitError(f"the sentence has {count:,} words; Studio takes at most {MOST_WORDS}")
+        raise Refusal(f"The text has {count:,} words; Studio takes at most {MOST_WORDS}.")
 
 
 def quoted(texts: Sequence[str]) -> str:
@@ -48,70 +50,104 @@ def quoted(texts: Sequence[str]) -> str:
     return ", ".join(f"“{text}”" for text in texts)
 
 
-@dataclass
+def hidden_characters(words: Sequence[str]) -> list[str]:
+    """Explain the characters in unknown words that look like a blank or like nothing."""
+    hidden = dict.fromkeys(each for each in "".join(words) if unicodedata.category(each) in ("Zs", "Cf"))
+    names = (f"U+{ord(each):04X} ({unicodedata.name(each, 'unnamed').lower()})" for each in hidden)
+    return [f"{name} counts as part of a word; only a plain space or a tab separates words." for name in names]
+
+
 class Run:
-    """What each component made of a sentence. `decoder` is this run's own."""
+    """What each component makes of a sentence, worked out when it is first asked for."""
 
-    decoder: vp.Decoder
-    settings: Settings
-    context: Any
-    clock: Clock = field(default_factory=Clock)
-
-    def __post_init__(self) -> None:
-        decoder, settings, clock = self.decoder, self.settings, self.clock
+    def __init__(self, decoder: vp.Decoder, settings: Settings, context: Any = None) -> None:
         check_length(settings.sentence)
-        with clock.timing("input"):
-            self.parsed = self.parse(settings.max_span)
-        with clock.timing("output"):
-            self.scored = self.score(self.parsed, settings.pop_limit)
-        self.derivations: list[vp.Derivation] = []
-        self._rescorers = tuple(_Timed(each, clock) for each in decoder.rescorers)
-        decoder.rescorers = self._rescorers
-        if self.scored:
-            with clock.timing("search"):
-                self.derivations = decoder.search(self.scored, settings.k, unique=settings.unique, context=self.context)
-            clock["search"] -= clock.get("rescoring", 0.0)
+        self.decoder, self.settings, self.context, self.clock = copy.copy(decoder), settings, context, Clock()
+        self.decoder.max_span = settings.limits.max_span
+        self._rescorers = tuple(_Timed(each, self.clock) for each in decoder.rescorers)
 
-    def parse(self, max_span: int | None) -> vp.Forest:
-        """Return the input product of the sentence."""
-        decoder = self.decoder
-        input = decoder.text.prepare(self.settings.sentence)
-        return vp.input_product(decoder.grammar, input, decoder.source, max_span=max_span)
+    def under(self, limits: Limits) -> Run:
+        """Return the run of the same sentence with other limits."""
+        other = Run(self.decoder, self.settings.model_copy(update={"limits": limits}), self.context)
+        if limits.max_span == self.settings.limits.max_span:
+            other.parsed = self.parsed
+        return other
+
+    @cached_property
+    def parsed(self) -> vp.Forest:
+        """The input product."""
+        with self.clock.timing("input"):
+            return self.decoder.parse(self.settings.sentence)
+
+    @cached_property
+    def scored(self) -> vp.Forest:
+        """The output product."""
+        parsed = self.parsed
+        with self.clock.timing("output"):
+            return self.score(parsed, self.settings.limits.pop_limit)
+
+    @cached_property
+    def derivations(self) -> list[vp.Derivation]:
+        """The k-best list."""
+        if not (scored := self.scored):
+            return []
+        timed = copy.copy(self.decoder)
+        timed.rescorers = self._rescorers
+        with self.clock.timing("search"):
+            found = timed.search(scored, self.settings.k, unique=self.settings.unique, context=self.context)
+        self.clock["search"] -= self.clock.get("rescoring", 0.0)
+        return found
 
     def score(self, forest: vp.Forest, pop_limit: int | None) -> vp.Forest:
         """Return the output product of a forest."""
-        features, target = self.decoder.features, self.decoder.target
-        return vp.output_product(
-            forest, features, target, pop_limit=pop_limit, beam=self.settings.beam, context=self.context
-        )
+        features, target, beam = self.decoder.features, self.decoder.target, self.settings.limits.beam
+        return vp.output_product(forest, features, target, pop_limit=pop_limit, beam=beam, context=self.context)
+
+    def forced(self, value: Any) -> vp.Forest:
+        """Return the derivations that have this output."""
+        return vp.input_product(self.parsed, value, self.decoder.target)
+
+    def best_of(self, forced: vp.Forest) -> vp.Derivation:
+        """Return the best derivation of one output, with no pruning."""
+        return self.decoder.search(self.score(forced, None), context=self.context)[0]
+
+    def best_like(self, derivation: vp.Derivation) -> vp.Derivation:
+        """Return the best derivation that has the same output as this one."""
+        return self.best_of(self.forced(derivation.value(self.decoder.target)))
 
     def failure(self) -> str:
         """Say why the sentence has no derivation."""
-        decoder = self.decoder
+        decoder, parsed = self.decoder, self.parsed
         input = decoder.text.prepare(self.settings.sentence)
-        failure = vp.explain_failure(decoder.grammar, input, decoder.source, max_span=self.settings.max_span)
+        failure = vp.explain_failure(parsed.grammar, input, decoder.source, max_span=decoder.max_span)
         unknown = failure.unknown_words
-        reason = f"No rule reads {quoted(unknown)}." if unknown else "No rules put these words together."
-        parts = [" ".join(span.words) for span in failure.spans if span.words]
-        return reason + (f" The largest parts that have a derivation are {quoted(parts)}." if parts else "")
+        reasons = [f"No rule reads {quoted(unknown)}." if unknown else "No rules put these words together."]
+        reasons += hidden_characters(unknown)
+        if parts := [" ".join(span.words) for span in failure.spans if span.words]:
+            reasons.append(f"The largest parts that have a derivation are {quoted(parts)}.")
+        return " ".join(reasons)
 
     def sizes(self) -> Json:
         """Return the size of what each component made."""
-        grammar = self.decoder.grammar
+        grammar, listed = self.decoder.grammar, len(self.derivations)
         return {
             "grammar": _grammar_size(grammar.original),
             "binarization": _grammar_size(grammar),
             "input": _forest_size(self.parsed),
             "output": _forest_size(self.scored),
             "rescoring": {"outputs": self._rescorers[0].outputs if self._rescorers else None},
-            "search": {"derivations": len(self.derivations)},
+            "search": {"derivations": listed},
         }
+
+    def output(self, derivation: vp.Derivation) -> str:
+        """Return what the user sees of a derivation."""
+        return str(self.decoder.output(derivation))
 
     def hypothesis(self, derivation: vp.Derivation) -> Json:
         """Return a derivation as a line of the k-best list."""
         return {
-            "key": str(derivation.tree),
-            "output": str(self.decoder.output(derivation)),
+            "tree": str(derivation.tree),
+            "output": self.output(derivation),
             "score": derivation.score,
             "features": {name: value for name, value in derivation.features.items() if value},
         }

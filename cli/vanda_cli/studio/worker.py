@@ -62,13 +62,13 @@ class Worker:
             self._patience = self._seconds + 2 * self._connection.recv()
         except EOFError:
             self._end()
-            raise Refusal("the model could not be loaded; the terminal says why") from None
+            raise Refusal("The model could not be loaded; the terminal says why.") from None
 
     def ask(self, action: str, request: Any) -> str:
         """Return the JSON that a method of the workbench answers, or raise a `Refusal`."""
         with self._lock:
             if self._is_closed:
-                raise Refusal("Studio is stopping")
+                raise Refusal("Studio is stopping.")
             if not self._process.is_alive():
                 self._start()
             started = time.monotonic()
@@ -79,11 +79,11 @@ class Worker:
                 )
             except (EOFError, OSError):
                 self._end()
-                raise Refusal("the decoder stopped, perhaps for lack of memory") from None
+                raise Refusal("The decoder stopped, perhaps for lack of memory.") from None
             if answer is None:
                 self._end()
                 seconds = time.monotonic() - started
-                raise Refusal(f"stopped after {seconds:.0f} seconds; try a shorter sentence or more pruning")
+                raise Refusal(f"Stopped after {seconds:.0f} seconds. Try a shorter sentence or more pruning.")
         if isinstance(answer, Refusal):
             raise answer
         return answer

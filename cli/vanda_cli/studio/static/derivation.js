@@ -1,35 +1,30 @@
 // The tab that draws one derivation of the list.
 
-import { $, debounced, make } from "./dom.js";
-import { figure } from "./figure.js";
-import { newest, on, question, session, tell } from "./session.js";
+import { Question } from "./api.js";
+import { $, make } from "./dom.js";
+import { showFigure } from "./figure.js";
+import { aboutDerivation, shownResult } from "./questions.js";
+import { draws, state, update } from "./state.js";
 
-function show(drawing) {
-  const { hypotheses } = session.result;
-  $("#rank").textContent = `derivation ${session.rank + 1} of ${hypotheses.length}`;
-  $("#shown-output").textContent = session.rank ? hypotheses[session.rank].output : "";
-  $("#better").ariaDisabled = session.rank === 0;
-  $("#worse").ariaDisabled = session.rank === hypotheses.length - 1;
-  $("#figure").replaceChildren(drawing.error ? make("p.problem", {}, drawing.error) : figure(drawing));
-}
+const drawing = new Question("draw", (view) => (view.tab === "derivation" ? aboutDerivation(view) : null));
 
-const hasList = () => session.result?.hypotheses.length > 0;
-const redraw = newest("draw", () => (hasList() ? question() : null), (drawing) => drawing && hasList() && show(drawing));
+const listed = () => shownResult()?.hypotheses ?? [];
+const move = (by) => () => listed()[state.view.rank + by] && update({ rank: state.view.rank + by });
+$("#better").addEventListener("click", move(-1));
+$("#worse").addEventListener("click", move(1));
 
-on("result", (answer) => answer?.drawing && show(answer.drawing));
-on("rank", (rank) => {
-  if (!session.result.hypotheses[rank]) return;
-  session.rank = rank;
-  redraw();
+draws(({ rank }) => {
+  $("#rank").textContent = `derivation ${rank + 1} of ${listed().length}`;
+  $("#shown-output").textContent = rank ? (listed()[rank]?.output ?? "") : "";
+  $("#better").ariaDisabled = rank === 0;
+  $("#worse").ariaDisabled = rank >= listed().length - 1;
+  $("#figure").classList.toggle("stale", !drawing.answer);
 });
-$("#better").addEventListener("click", () => tell("rank", session.rank - 1));
-$("#worse").addEventListener("click", () => tell("rank", session.rank + 1));
 
-let drawnWidth = innerWidth;
-addEventListener(
-  "resize",
-  debounced(() => {
-    if (drawnWidth !== innerWidth) redraw();
-    drawnWidth = innerWidth;
-  }, 200),
+draws(
+  () => {
+    if (drawing.last?.error) $("#figure").replaceChildren(make("p.problem", {}, drawing.last.error));
+    else showFigure($("#figure"), drawing.last);
+  },
+  () => [drawing.last],
 );

@@ -3,10 +3,11 @@
 export const $ = (selector, root = document) => root.querySelector(selector);
 export const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
 
-/** Makes an element: make("td.text", {title: "x"}, "words"). */
+/** Makes an element: make("td.text", {title: "x"}, "words"), or make("p#name"). */
 export function make(name, properties = {}, ...children) {
-  const [tag, ...classes] = name.split(".");
-  const element = Object.assign(document.createElement(tag), properties);
+  const [head, ...classes] = name.split(".");
+  const [tag, id] = head.split("#");
+  const element = Object.assign(document.createElement(tag), id ? { id } : {}, properties);
   element.classList.add(...classes);
   element.append(...children);
   return element;
@@ -20,12 +21,10 @@ export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${
 
 export function debounced(action, milliseconds) {
   let timer;
-  const later = () => {
+  return () => {
     clearTimeout(timer);
     timer = setTimeout(action, milliseconds);
   };
-  later.cancel = () => clearTimeout(timer);
-  return later;
 }
 
 export function download(name, text) {

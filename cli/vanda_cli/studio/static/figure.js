@@ -1,30 +1,59 @@
-// A drawn derivation that can be pointed at, and played through step by step.
+// A drawn derivation that can be pointed at, and played through.
 
 import { $, $$, arrowKeys, make, picture } from "./dom.js";
+import { player } from "./player.js";
 
-const SECONDS_A_STEP = 1.1;
-const SMALLEST_SCALE = 0.75;
+const SMALLEST_SCALE = 0.85;
+const MARGIN = 12;
 
-/** Returns an element for a `drawing` of the server. Its steps are in preorder, so a subtree is a run of them. */
-export function figure({ images, tree, steps }) {
-  const parents = [-1];
-  const ends = [];
+/** Puts a `drawing` of the server, or nothing, into `holder`. */
+export function showFigure(holder, drawing) {
+  holder.replaceChildren(...(drawing ? figure(drawing) : []));
+  loosen($$("text[textLength]", holder));
+}
+
+/** A drawing holds each text to its room. Here the font is known, so a text that fits is left as it is. */
+function loosen(texts) {
+  const rooms = texts.map((text) => text.getAttribute("textLength"));
+  for (const text of texts) text.removeAttribute("textLength");
+  const widths = texts.map((text) => text.getComputedTextLength());
+  texts.forEach((text, index) => {
+    // A text that is not on show has no width.
+    if (!widths[index] || widths[index] > Number(rooms[index]) + 4) text.setAttribute("textLength", rooms[index]);
+  });
+}
+
+/** Steps are in preorder, so a subtree is a run of them. Returns each one's parent, and where its run ends. */
+function family(steps) {
+  const [parents, ends] = [[-1], []];
   for (let node = steps.length - 1; node >= 0; node--) {
     const { children } = steps[node];
     ends[node] = children.length ? ends[children.at(-1)] : node + 1;
     for (const child of children) parents[child] = node;
   }
+  return { parents, ends };
+}
 
-  const panel = (name, svg, caption) => {
-    const drawn = picture(svg);
-    const width = Number(drawn.getAttribute("width"));
-    drawn.style.minWidth = `${width * SMALLEST_SCALE}px`;
-    const holder = make(`figure.${name}`, {}, make("figcaption", {}, caption), make("div.scroll", {}, drawn));
-    holder.style.flex = `${width} 1 ${width * 0.8}px`;
-    drawn.style.maxWidth = `${width * 1.2}px`;
-    return holder;
-  };
-  const panels = make("div.panels", {}, panel("images", images, "Images and word alignment"), panel("tree", tree, "Derivation tree"));
+function panel(name, svg, caption, role) {
+  const drawn = Object.assign(picture(svg), { role });
+  const width = Number(drawn.getAttribute("width"));
+  Object.assign(drawn.style, { minWidth: `${width * SMALLEST_SCALE}px`, maxWidth: `${width * 1.2}px` });
+  const holder = make(`figure.${name}`, {}, make("figcaption", {}, caption), make("div.scroll", {}, drawn));
+  holder.style.flex = `${width} 1 ${width * SMALLEST_SCALE}px`;
+  return holder;
+}
+
+/** Scrolls as little as it takes to show the shapes below the player, or else their upper part. */
+function bringIntoSight(shapes, controls) {
+  const boxes = shapes.map((shape) => shape.getBoundingClientRect());
+  const below = Math.max(...boxes.map((box) => box.bottom)) + MARGIN - innerHeight;
+  const above = Math.min(...boxes.map((box) => box.top)) - MARGIN - controls.offsetHeight;
+  scrollBy(0, Math.min(Math.max(0, below), above));
+}
+
+function figure({ images, tree, steps }) {
+  const { parents, ends } = family(steps);
+  const panels = make("div.panels", {}, panel("images", images, "Images and word alignment", "img"), panel("tree", tree, "Derivation tree", "tree"));
   const shapes = $$("[data-node]", panels).map((shape) => [shape, Number(shape.dataset.node)]);
 
   function light(top) {
@@ -38,13 +67,10 @@ export function figure({ images, tree, steps }) {
     const shape = target.closest("[data-node]");
     light(shape && Number(shape.dataset.node));
   }
-  panels.addEventListener("pointerover", point);
-  panels.addEventListener("focusin", point);
+  for (const event of ["pointerover", "focusin"]) panels.addEventListener(event, point);
   for (const event of ["pointerleave", "focusout"]) panels.addEventListener(event, () => light(null));
 
   const rules = $$(".rule", panels);
-  $(".tree svg", panels).role = "tree";
-  $(".images svg", panels).role = "img";
   const depths = [];
   rules.forEach((rule, node) => {
     depths[node] = node ? depths[parents[node]] + 1 : 1;
@@ -58,66 +84,11 @@ export function figure({ images, tree, steps }) {
       shape.classList.toggle("later", (shape.matches(".state") ? parents[node] : node) >= done);
       shape.classList.toggle("latest", node === done - 1 && done < steps.length);
     }
+    const whole = $(".images svg", panels);
+    const fits = whole.getBoundingClientRect().height + controls.offsetHeight + 2 * MARGIN <= innerHeight;
+    const latest = $$(".images .word.latest", panels);
+    bringIntoSight(fits || done === 0 ? [whole] : latest, controls);
   }
-  return make("div.figure-of-derivation", {}, ...player(steps, reveal), panels);
-}
-
-/** The line of the synchronous derivation after some steps. */
-function form(steps, done) {
-  const open = (node) => node >= done;
-  const numbers = new Map();
-  function spell(node, side, fresh) {
-    if (open(node)) {
-      if (!numbers.has(node)) numbers.set(node, numbers.size + 1);
-      return [make(fresh ? "b.fresh" : "b", {}, steps[node].state, make("sub", {}, numbers.get(node)))];
-    }
-    const isLatest = node === done - 1;
-    return steps[node].images[side].flatMap(([text, , child]) =>
-      child === null ? [isLatest ? make("span.fresh", {}, text) : text] : spell(steps[node].children[child], side, isLatest),
-    );
-  }
-  const sides = steps[0].images.map((_, side) => make("span", { dir: "auto" }, ...spell(0, side, false)));
-  const arrow = make("span.arrow", {}, ...(done ? ["⟹", make("sub", {}, steps[done - 1].label)] : []));
-  const parts = sides.flatMap((side) => [make("span.mark", {}, " | "), side]).slice(1);
-  return make("li", {}, arrow, make("span", {}, make("span.mark", {}, "⟨"), ...parts, make("span.mark", {}, "⟩")));
-}
-
-function player(steps, reveal) {
-  const forms = make("ol.forms.scroll", { hidden: true, ariaLabel: "Synchronous derivation", tabIndex: 0 });
-  const slider = make("input", { type: "range", min: 0, max: steps.length, value: steps.length, ariaLabel: "Step" });
-  const position = make("span.figure", {}, `${steps.length} steps`);
-  const button = (text, ariaLabel, onclick) => make("button", { type: "button", ariaLabel, onclick }, text);
-  const play = button("Play", null, () => (timer ? pause() : start()));
-  let timer = null;
-
-  function show(done) {
-    slider.value = done;
-    done = slider.valueAsNumber;
-    while (forms.children.length > done + 1) forms.lastChild.remove();
-    while (forms.children.length <= done) forms.append(form(steps, forms.children.length));
-    forms.hidden = false;
-    forms.scrollTop = forms.scrollHeight;
-    position.textContent = `step ${done} of ${steps.length}`;
-    reveal(done);
-  }
-  function pause() {
-    clearInterval(timer);
-    timer = null;
-    play.textContent = "Play";
-  }
-  function start() {
-    show(slider.valueAsNumber === steps.length ? 0 : slider.valueAsNumber + 1);
-    play.textContent = "Pause";
-    timer = setInterval(() => {
-      show(slider.valueAsNumber + 1);
-      if (slider.valueAsNumber === steps.length || !slider.isConnected) pause();
-    }, SECONDS_A_STEP * 1000);
-  }
-  const move = (by) => () => {
-    pause();
-    show(slider.valueAsNumber + by);
-  };
-  slider.addEventListener("input", move(0));
-  play.classList.add("primary");
-  return [make("div.bar.player", {}, play, button("‹", "Step back", move(-1)), slider, button("›", "Step forward", move(1)), position), forms];
+  const controls = player(steps, reveal);
+  return [controls, panels];
 }

@@ -1,15 +1,12 @@
-// The k-best list and the weights. A moving slider reorders the list at once; letting go searches again.
+// The k-best list and the two derivations that are compared. A changed weight reorders the list before the server answers.
 
 import { comparison, differences } from "./comparison.js";
-import { $, $$, fixed, make } from "./dom.js";
-import { change, on, session, switchFeatures, tell, translate, weightOf } from "./session.js";
+import { $, fixed, make } from "./dom.js";
+import { result, settingsOf, shownResult } from "./questions.js";
+import { draws, isSame, state, update } from "./state.js";
 
+const NAMES = ["A", "B"];
 const body = $("#list tbody");
-let entries = [];
-/** The keys of the two derivations that are compared, once the user has chosen them. */
-let chosen = {};
-/** The rank of each output when the weights were last the model's own. */
-let baseline = { about: null, ranks: new Map() };
 
 /** Marks the words that are not in the longest subsequence shared with the best output. */
 function marked(output, best) {
@@ -30,106 +27,94 @@ function marked(output, best) {
   });
 }
 
-function entry(hypothesis, rank, best) {
-  const draw = () => {
-    tell("rank", rank);
-    $("#tab-derivation").focus();
-  };
-  const choose = (side) => () => {
-    chosen[side] = hypothesis.key;
-    reorder();
-  };
-  const radio = (name) => make("input", { type: "radio", name, ariaLabel: `${name.toUpperCase()}: ${hypothesis.output}`, onchange: choose(name) });
-  const output = make("button.link", { type: "button", dir: "auto", title: "Draw this derivation", onclick: draw }, ...marked(hypothesis.output, best.output));
-  const cells = [make("td"), make("td.moved"), make("td.text", {}, output), make("td"), make("td.a", {}, radio("a")), make("td.b", {}, radio("b"))];
-  return { ...hypothesis, row: make("tr", {}, ...cells) };
+const listed = () => shownResult()?.hypotheses ?? [];
+const isAlike = (one, other) => one.tree === other.tree && one.output === other.output;
+
+/** A and B are the first two, until the user chooses either. From then on both stay, even if they leave the list. */
+function pairOf(view, order) {
+  if (!view.compared.length) return [order[0], order[1] ?? order[0]];
+  return view.compared.map((chosen) => order.find((each) => isAlike(each, chosen)) ?? chosen);
 }
 
-const identity = (each) => (session.settings.unique ? each.output : each.key);
+function weighing(view) {
+  const weights = new Map([...shownResult().weights, ...Object.entries(settingsOf(view).weights)]);
+  return (name) => weights.get(name) ?? 0;
+}
 
-function reorder({ rescore = false } = {}) {
-  if (!entries.length) return;
-  if (rescore) {
-    for (const each of entries) each.score = Object.entries(each.features).reduce((sum, [name, value]) => sum + value * weightOf(name), 0);
-    const tops = new Map(entries.map(({ row }) => [row, row.offsetTop]));
-    entries.sort((one, other) => Math.round(1e9 * (other.score - one.score)));
-    body.append(...entries.map(({ row }) => row));
-    for (const [row, top] of matchMedia("(prefers-reduced-motion)").matches ? [] : tops) {
-      if (top !== row.offsetTop) row.animate({ transform: [`translateY(${top - row.offsetTop}px)`, "none"] }, 250);
-    }
+/** The list under the weights on show, which the server may not have seen yet. */
+function ranked(view) {
+  if (isSame(result.request.weights, settingsOf(view).weights)) return listed().map((each) => [each, each.score]);
+  const weightOf = weighing(view);
+  const scoreOf = ({ features }) => Object.entries(features).reduce((sum, [name, value]) => sum + value * weightOf(name), 0);
+  return listed()
+    .map((each) => [each, scoreOf(each)])
+    .sort((one, other) => Math.round(1e9 * (other[1] - one[1])));
+}
+
+function row(hypothesis, rank) {
+  const draw = () => {
+    update({ rank, tab: "derivation" });
+    $("#tab-derivation").focus();
+  };
+  const choose = (side) => {
+    const order = ranked(state.view).map(([each]) => each);
+    update({ compared: pairOf(state.view, order).with(side, hypothesis) });
+  };
+  const radio = (name, side) => make("input", { type: "radio", name, ariaLabel: `${name}: ${hypothesis.output}`, onchange: () => choose(side) });
+  const output = make("button.link", { type: "button", dir: "auto", title: "Draw this derivation", onclick: draw }, ...marked(hypothesis.output, listed()[0].output));
+  const choices = NAMES.map((name, side) => make(`td.${name.toLowerCase()}`, {}, radio(name, side)));
+  return make("tr", {}, make("td"), make("td.moved"), make("td.text", {}, output), make("td"), ...choices);
+}
+
+let rows = new Map();
+/** The rank of each output when the weights were last the model's own. */
+let baseline = { about: null, ranks: new Map() };
+const identity = (each) => (result.request.unique ? each.output : each.tree + each.output);
+
+function build() {
+  rows = new Map(listed().map((each, rank) => [each, row(each, rank)]));
+  body.replaceChildren(...rows.values());
+  if (!rows.size) return;
+  const { weights, ...about } = result.request;
+  if (!isSame(baseline.about, about) || !Object.keys(weights).length) {
+    baseline = { about, ranks: new Map(listed().map((each, rank) => [identity(each), rank])) };
   }
-  const find = (side, otherwise) => entries.find(({ key }) => key === chosen[side]) ?? entries[otherwise] ?? entries[0];
-  const [a, b] = [find("a", 0), find("b", 1)];
-  entries.forEach((each, rank) => {
-    const [place, moved, , score] = each.row.cells;
+}
+
+function reorder(wanted) {
+  if (wanted.every((each, rank) => each === body.rows[rank])) return;
+  const tops = new Map(wanted.map((each) => [each, each.offsetTop]));
+  body.append(...wanted);
+  for (const [each, top] of matchMedia("(prefers-reduced-motion)").matches ? [] : tops) {
+    if (top !== each.offsetTop) each.animate({ transform: [`translateY(${top - each.offsetTop}px)`, "none"] }, 250);
+  }
+}
+
+function compare(view, pair) {
+  const line = (each, side) => {
+    const note = rows.has(each) ? "" : " (this derivation is no longer in the list)";
+    return make("p", {}, make(`strong.${NAMES[side].toLowerCase()}`, {}, `${NAMES[side]} `), make("bdi", {}, each.output), make("span.note", {}, note));
+  };
+  const table = comparison(differences(...pair, weighing(view)), NAMES);
+  $("#comparison").replaceChildren(make("h3", {}, "A against B"), ...pair.map(line), table);
+}
+
+function fill(view) {
+  if (!rows.size) return;
+  const scored = ranked(view);
+  const order = scored.map(([each]) => each);
+  const pair = pairOf(view, order);
+  reorder(order.map((each) => rows.get(each)));
+  scored.forEach(([each, value], rank) => {
+    const [place, moved, , score, ...choices] = rows.get(each).cells;
     const rise = baseline.ranks.get(identity(each)) - rank;
     place.textContent = rank + 1;
     moved.textContent = Number.isNaN(rise) ? "new" : rise > 0 ? `▲${rise}` : rise < 0 ? `▼${-rise}` : "";
-    score.textContent = fixed(each.score);
-    $("[name=a]", each.row).checked = each === a;
-    $("[name=b]", each.row).checked = each === b;
+    score.textContent = fixed(value);
+    choices.forEach((cell, side) => (cell.firstChild.checked = each === pair[side]));
   });
-  $("#comparison").replaceChildren(make("h3", {}, "A against B"), comparison(differences(a, b, weightOf), ["A", "B"]));
+  compare(view, pair);
 }
 
-function control(name, own) {
-  const reach = Math.max(2, Math.ceil(2 * Math.abs(own)));
-  const box = make("input", { type: "checkbox", onchange: () => switchFeatures([name], box.checked) });
-  const slider = make("input", { type: "range", min: -reach, max: reach, step: reach / 100, ariaLabel: `Slider for ${name}` });
-  const number = make("input", { type: "number", step: "any", required: true, ariaLabel: `Weight of ${name}` });
-  const row = make("div.weight", {}, make("label", { title: name }, box, make("span", {}, name)), slider, number);
-  row.refresh = () => {
-    const weights = session.settings.weights;
-    const weight = Object.hasOwn(weights, name) ? weights[name] : own;
-    box.checked = !session.settings.off.includes(name);
-    slider.disabled = number.disabled = !box.checked;
-    slider.value = weight;
-    if (document.activeElement !== number) number.value = weight === own ? Number(own.toPrecision(4)) : weight;
-    row.classList.toggle("changed", weight !== own);
-  };
-  for (const input of [slider, number]) {
-    input.addEventListener("input", () => {
-      if (!input.validity.valid) return;
-      session.settings.weights = { ...session.settings.weights, [name]: input.valueAsNumber };
-      row.refresh();
-      reorder({ rescore: true });
-    });
-    input.addEventListener("change", translate);
-  }
-  return row;
-}
-
-/** Controls are kept from one result to the next, so that none moves or loses the focus. */
-const controls = new Map();
-
-function showWeights(weights) {
-  const keys = Object.entries(weights).map((pair) => JSON.stringify(pair));
-  for (const [key, row] of controls) {
-    if (keys.includes(key)) continue;
-    row.remove();
-    controls.delete(key);
-  }
-  for (const key of keys.filter((each) => !controls.has(each))) {
-    controls.set(key, $("#weights").appendChild(control(...JSON.parse(key))));
-  }
-  for (const row of $$(".weight")) row.refresh();
-}
-
-on("result", () => {
-  const { result, settings } = session;
-  const hypotheses = result?.hypotheses ?? [];
-  const { weights, off, ...rest } = settings;
-  if (baseline.about !== JSON.stringify(rest)) chosen = {};
-  if (baseline.about !== JSON.stringify(rest) || !(Object.keys(weights).length || off.length)) {
-    baseline = { about: JSON.stringify(rest), ranks: new Map(hypotheses.map((each, rank) => [identity(each), rank])) };
-  }
-  entries = hypotheses.map((each, rank) => entry(each, rank, hypotheses[0]));
-  body.replaceChildren(...entries.map(({ row }) => row));
-  if (result) showWeights(result.weights);
-  reorder();
-});
-
-$("#reset-weights").addEventListener("click", () => {
-  const { model, original } = session;
-  change({ weights: {}, off: model.target === original.target ? [] : original.language_models });
-});
+draws(build, () => [shownResult()]);
+draws(fill, (view) => [shownResult(), view.weights, view.off, view.compared]);

@@ -1,18 +1,23 @@
 // The pipeline as a command and as Python, and the weights as a file.
 
+import { call } from "./api.js";
 import { $, $$, download } from "./dom.js";
-import { call, on, session } from "./session.js";
+import { settingsOf, shownResult } from "./questions.js";
+import { draws, set, state } from "./state.js";
 
-on("result", () => {
-  const scripts = session.result?.scripts;
-  for (const name of ["command", "python"]) $(`#${name}`).textContent = scripts?.[name] ?? "";
-  const needed = { grammar: Boolean(scripts && session.settings.variant.grammar), weights: scripts?.reweighted };
-  $("#needs").hidden = !needed.grammar && !needed.weights;
-  for (const button of $$("#needs button")) {
-    button.hidden = !needed[button.dataset.download];
-    button.textContent = `Download ${session.original.files[button.dataset.download]}`;
-  }
-});
+draws(
+  (view, setup) => {
+    const scripts = shownResult()?.scripts;
+    for (const name of ["command", "python"]) $(`#${name}`).textContent = scripts?.[name] ?? "";
+    const needed = { grammar: scripts && view.grammar !== null, weights: scripts?.reweighted };
+    $("#needs").hidden = !needed.grammar && !needed.weights;
+    for (const button of $$("#needs button")) {
+      button.hidden = !needed[button.dataset.download];
+      button.textContent = `Download ${setup.files[button.dataset.download]}`;
+    }
+  },
+  () => [shownResult()],
+);
 
 for (const button of $$("[data-copy]")) {
   button.addEventListener("click", async () => {
@@ -24,8 +29,8 @@ for (const button of $$("[data-copy]")) {
 
 for (const button of $$("[data-download=weights]")) {
   button.addEventListener("click", async () => {
-    const answer = await call("weights", session.settings);
-    if (answer.error) $("#problem").textContent = answer.error;
-    else download(session.original.files.weights, answer.text);
+    const { text, error } = await call("weights", settingsOf(state.view));
+    if (error) set({ notice: error });
+    else download(state.setup.files.weights, text);
   });
 }

@@ -1,46 +1,62 @@
-// Why the translation that the user wanted lost.
+// Why the translation that the user wanted lost. A verdict shows only while its sentence and wish are in their boxes.
 
+import { Question } from "./api.js";
 import { comparison, differences } from "./comparison.js";
 import { $, make } from "./dom.js";
-import { figure } from "./figure.js";
-import { newest, on, question, session } from "./session.js";
+import { showText } from "./fields.js";
+import { showFigure } from "./figure.js";
+import { ruleText } from "./notation.js";
+import { result, settingsOf } from "./questions.js";
+import { draws, state, update } from "./state.js";
 
-let wanted = "";
-let sentence = "";
+const box = $("#wanted-text");
 
-const judge = newest(
-  "judge",
-  () => (wanted && session.result && sentence === session.settings.sentence ? question({ wanted }) : null),
-  (answer) => {
-    $("#verdict").replaceChildren();
-    $("#evidence").replaceChildren();
-    $("#verdict").dataset.kind = answer?.kind ?? "";
-    if (!answer) return;
-    if (answer.error) return $("#verdict").append(make("p.problem", {}, answer.error));
-    $("#verdict").append(make("h3", {}, answer.title), ...answer.reasons.map((reason) => make("p", {}, reason)));
-    if (answer.best && answer.wanted && answer.kind !== "won") {
-      const rows = differences(answer.best, answer.wanted, (name) => answer.weights[name]);
-      $("#evidence").append(comparison(rows, ["Chosen", "Wanted"]));
-    }
-    if (answer.drawing) $("#evidence").append(figure(answer.drawing));
-  },
+const verdict = new Question("judge", (view) =>
+  view.tab === "wanted" && view.asked && result.answer?.hypotheses
+    ? { settings: settingsOf(view), wanted: view.wanted.trim(), width: state.width }
+    : null,
 );
 
+box.addEventListener("input", () => update({ wanted: box.value }));
 $("#wanted-form").addEventListener("submit", (event) => {
   event.preventDefault();
-  wanted = $("#wanted-text").value.trim();
-  sentence = session.settings.sentence;
-  judge();
+  update({ asked: true });
+});
+draws((view) => {
+  showText(box, view.wanted);
+  $("#judging").hidden = !verdict.isPending;
 });
 
-// The verdict follows the settings, but is worked out only while it can be seen.
-let stale = false;
-on("result", () => {
-  stale = $("#wanted").hidden;
-  if (!stale) judge();
-});
-on("tab", (name) => {
-  if (name !== "wanted" || !stale) return;
-  stale = false;
-  judge();
-});
+/** The closest output above the wanted one, with the places where they part. */
+function closest({ parting, missing }) {
+  const marked = (side, tag) => parting.flatMap((part) => [part.output === part.wanted ? part[side] : make(tag, {}, part[side]), " "]);
+  const lines = [
+    make("span.note", {}, "Closest"),
+    make("p#closest", { dir: "auto" }, ...marked("output", "del")),
+    make("span.note", {}, "Yours"),
+    make("p", { dir: "auto" }, ...marked("wanted", "ins")),
+  ];
+  const parts = [make("h4", {}, "The closest translation found that has one"), make("div.parting", {}, ...lines)];
+  if (!missing.length) return parts;
+  const heading = missing.length > 1 ? "These rules would give yours" : "This rule would give yours";
+  return [...parts, make("h4", {}, heading), make("ul#missing", {}, ...missing.map((rule) => make("li", {}, ...ruleText(rule))))];
+}
+
+function explanation(answer) {
+  if (answer.error) return [make("p.problem", {}, answer.error)];
+  const parts = [make("h3", {}, answer.title), ...answer.reasons.map((reason) => make("p", {}, reason))];
+  if (answer.remedy) parts.push(make("button", { type: "button", onclick: () => update({ limits: answer.remedy }) }, "Use these limits"));
+  return answer.parting ? [...parts, ...closest(answer)] : parts;
+}
+
+draws(
+  () => {
+    const { answer } = verdict;
+    $("#verdict").dataset.kind = answer?.kind ?? "";
+    $("#verdict").replaceChildren(...(answer ? explanation(answer) : []));
+    const rows = answer?.compared && differences(...answer.compared, (name) => answer.weights[name]);
+    $("#contest").replaceChildren(...(rows ? [comparison(rows, answer.names)] : []));
+    showFigure($("#wanted-figure"), answer?.drawing);
+  },
+  () => [verdict.answer],
+);
