@@ -41,7 +41,7 @@ from vanda_py.formats.alto.syntax import parse_term
 from vanda_py.formats.alto.writer import format_automaton, format_irtg, write_automaton, write_irtg
 from vanda_py.formats.arpa import read_arpa
 from vanda_py.formats.arpa_writer import write_arpa
-from vanda_py.formats.bitext import read_bitext
+from vanda_py.formats.bitext import Bitext, read_bitext
 from vanda_py.formats.corpus import (
     PackedLinks,
     format_links,
@@ -50,6 +50,7 @@ from vanda_py.formats.corpus import (
     read_parallel,
     write_links,
 )
+from vanda_py.formats.documents.opening import read_corpus
 from vanda_py.formats.files import is_irtg, read_input_lines, read_lines, read_text, suffix_of, write_atomically
 from vanda_py.formats.graphs import to_dot, to_networkx
 from vanda_py.formats.hypotheses import format_json, format_k_best
@@ -65,6 +66,7 @@ from vanda_py.grammar.sources import RuleSource
 from vanda_py.grammar.table_limit import limit_table
 from vanda_py.model import Model, load, load_model
 from vanda_py.model.directory import check_destination
+from vanda_py.model.documents import FileReport, translate_file
 from vanda_py.products.automata import as_automaton, hadamard
 from vanda_py.products.diagnosis import Failure, explain_failure
 from vanda_py.products.forest_grammar import all_derivations, forest_grammar, node_names
@@ -102,6 +104,7 @@ __all__ = [
     "Application",
     "BinarizingTreeAlgebra",
     "BinarizingTreeWithAritiesAlgebra",
+    "Bitext",
     "Cluster",
     "CompiledFeature",
     "ContextLexicon",
@@ -111,6 +114,7 @@ __all__ = [
     "Derivation",
     "Failure",
     "Feature",
+    "FileReport",
     "Forest",
     "FormatError",
     "Grammar",
@@ -209,6 +213,7 @@ __all__ = [
     "read_arpa",
     "read_automaton",
     "read_bitext",
+    "read_corpus",
     "read_input_lines",
     "read_irtg",
     "read_lines",
@@ -226,6 +231,7 @@ __all__ = [
     "tokenize",
     "train",
     "train_context_lexicon",
+    "translate_file",
     "trim",
     "tune",
     "weight_of",

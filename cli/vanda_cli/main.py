@@ -14,7 +14,9 @@ from vanda_cli.corpus_options import force_option
 from vanda_cli.decode import decode
 from vanda_cli.options import load_model, model_options
 from vanda_cli.resources import interruptible
+from vanda_cli.serve import serve
 from vanda_cli.train import train
+from vanda_cli.translate import translate
 
 
 class _GroupedByTask(Program):
@@ -82,7 +84,7 @@ def examples(directory: Path) -> None:
 
 
 _TASKS: dict[str, list[click.Command]] = {
-    "Translate": [decode, stages.score],
+    "Translate": [decode, translate, serve, stages.score],
     "Make a translator": [train, compile_model],
     "Run one stage of training": [stages.align, stages.extract, stages.lm, stages.tune],
     "Explore a model": [examples, *drawing.COMMANDS, grammars.inspect],

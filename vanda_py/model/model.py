@@ -98,6 +98,12 @@ class Model:
         """The text steps in a row."""
         return TextProcessing(tuple(self.parts_of(Step)))
 
+    @property
+    def languages(self) -> tuple[str | None, str | None]:
+        """The codes of the source and target language, as far as the model knows them."""
+        source, target = next(filter(None, (getattr(part, "languages", None) for part in self.parts)), (None, None))
+        return source, target
+
     def features(self) -> Hadamard:
         """Return the weighted features of the search. A word penalty runs only if it has a weight."""
         own = [*self.parts_of(BaseFeature), *(self.scorer.features() if self.scorer else ())]
