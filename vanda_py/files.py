@@ -11,7 +11,6 @@ from vanda_py.formats.files import (
     suffix_of,
     write_atomically,
 )
-from vanda_py.formats.plf import is_plf
 from vanda_py.model.directory import check_destination
 from vanda_py.model.documents import translate_passage
 from vanda_py.training.checkpoints import checkpoints_for, discard_checkpoints
@@ -21,7 +20,6 @@ __all__ = [
     "checkpoints_for",
     "discard_checkpoints",
     "is_irtg",
-    "is_plf",
     "is_stream",
     "languages_agree",
     "line_pairs",

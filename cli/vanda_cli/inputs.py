@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -57,6 +58,8 @@ class Reader:
     sources: tuple[str, ...]
     formats: tuple[str, ...]
     binarized: bool
+    expects_peers_input: bool
+    """Whether this is a system of cdec or Joshua, which take some lines for lattices without being told to."""
 
     @staticmethod
     def load(source: tuple[str, ...], formats: tuple[str, ...], binarized: bool = True, **options: Any) -> Reader:
@@ -76,9 +79,9 @@ class Reader:
         for name in sources:
             model.grammar.interpretation(name)
         further = (formats[0] if formats == ("plf",) else "text",) * len(sources)
-        return Reader(
-            model, model.decoder(binarized=binarized), sources, (*formats, *further)[: len(sources)], binarized
-        )
+        formats = (*formats, *further)[: len(sources)]
+        has_tables = bool(options["weights"]) and not any(Path(path).is_dir() for path in options["paths"])
+        return Reader(model, model.decoder(binarized=binarized), sources, formats, binarized, has_tables)
 
     def lines(self, corpus: str | None) -> Iterable[Line]:
         """Return the input, each line as soon as it is complete."""
@@ -109,6 +112,8 @@ class Reader:
             return None
         if len(fields) != len(self.sources):
             raise vp.VandaError(f"expected {len(self.sources)} tab-separated inputs, but there are {len(fields)}")
+        if self.expects_peers_input and self.formats[0] == "text" and text.startswith("((('"):
+            raise vp.VandaError("this is a lattice; pass --input-format plf")
         inputs = {
             name: vp.parse_plf(field, self.model.dialect) if format == "plf" else field
             for name, format, field in zip(self.sources, self.formats, fields, strict=True)

@@ -46,9 +46,11 @@ def test_a_header_is_left_out(above, write):
         assert pairs(vp.read_bitext(write("corpus", f"{above}\nnein\tno\n"))) == [["nein", "no"]]
 
 
+@pytest.mark.filterwarnings("ignore:.*header")
 def test_a_header_chooses_among_columns(write):
     rows = [["location", "target", "source", "fuzzy"], ["a.c:1", "no", "nein", "False"], ["a.c:2", "x", "y", "True"]]
     assert pairs(read_csv(write("corpus.csv", saved(rows)))) == [["nein", "no"]]
+    assert pairs(vp.read_bitext(write("corpus.tsv", "Title\n" + saved(rows, delimiter="\t")))) == [["nein", "no"]]
     assert read_csv(write("corpus.csv", "id,de,en\n1,nein,no\n")) == (["", "nein"], ["", "no"], ("de", "en"))
 
 

@@ -46,3 +46,7 @@ def test_bad_lattices_are_refused_line_by_line(vanda, rot):
     result = vanda("decode", *rot, "--input-format", "plf", input="\n".join(lines), status=1)
     assert result.stdout == "red\nred" + "\n" * 7
     assert [line.split(": ")[2] for line in result.stderr.splitlines()] == [f"line {n}" for n in (3, 4, 5, 6, 8)]
+
+
+def test_a_lattice_is_not_translated_as_words(vanda, rot):
+    assert "--input-format plf" in vanda("decode", *rot, input="((('rot',0,1),),)\n", status=1).stderr

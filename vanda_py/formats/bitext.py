@@ -53,8 +53,8 @@ def read_separated(path: PathLike) -> Bitext:
         rows, name = _split(lines, _BARS), "|||, with a blank on each side,"
     else:
         rows, name = _cells(lines, "\t", path) if _is_quoted(lines) else _split(lines, re.compile("\t")), "tab"
-    for row in rows:
-        if len(row.cells) != 2 and any(row.cells):
+    for row in rows if not _header(_first_full_row(rows).cells) else ():
+        if any(row.cells[2:]) or (len(row.cells) < 2 and any(row.cells)):
             hint = "; give text that holds the separator as two files" * (len(row.cells) > 2)
             reason = f"expected one {name} between source and target{hint}"
             raise FormatError(reason, path, row.line, text=lines[row.line - 1])
@@ -97,20 +97,23 @@ def _cells(lines: list[str], delimiter: str, path: PathLike) -> list[_Row]:
     return rows
 
 
+def _first_full_row(rows: list[_Row]) -> _Row:
+    """Return the row that may be a header. A title above it has one cell."""
+    return next((row for row in rows if sum(map(bool, row.cells)) > 1), _Row(0, []))
+
+
 def _columns(rows: list[_Row], path: PathLike) -> Bitext:
     """Return the two columns of text, without the header and the titles above it."""
-    first = next((index for index, row in enumerate(rows) if sum(map(bool, row.cells)) > 1), None)
-    names = [] if first is None else rows[first].cells
-    header = _header(names)
-    if first is not None and header:
-        if len(names) == 2:
-            warn(f"{path}:{rows[first].line}: {' / '.join(names)} is taken for a header, and left out")
-        rows = [row._replace(cells=[]) for row in rows[: first + 1]] + rows[first + 1 :]
+    first = _first_full_row(rows)
+    names, header = first.cells, _header(first.cells)
+    if header:
+        warn(f"{path}:{first.line}: {' / '.join(filter(None, names))} is taken for a header, and left out")
+        rows = [row if row.line > first.line else row._replace(cells=[]) for row in rows]
     columns, width = header or (0, 1), len(names) if header else 2
     fuzzy = [index for index, name in enumerate(names) if header and name.lower() == "fuzzy"]
     sides: tuple[list[str], list[str]] = [], []
     for line, cells in rows:
-        if any(cells) and (len(cells) < width or any(cells[width:])):
+        if any(cells) and (len(cells) <= max([*columns, *fuzzy]) or any(cells[width:])):
             hint = "; a header may name the columns source and target" * (not header)
             raise FormatError(f"expected {width} cells, but there are {len(cells)}{hint}", path, line)
         is_used = any(cells) and not any(cells[index].lower() in ("true", "yes", "1") for index in fuzzy)

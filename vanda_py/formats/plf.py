@@ -69,17 +69,12 @@ def _sum(first: Values, second: Values) -> Values:
     return {name: first.get(name, 0.0) + second.get(name, 0.0) for name in {**first, **second}}
 
 
-def is_plf(line: str) -> bool:
-    """Say whether a line opens as a lattice does. cdec and Joshua take any other line for a plain sentence."""
-    return bool(_OPENING.match(line))
-
-
 def parse_plf(text: str, dialect: str = "cdec") -> StringAutomaton:
     """Read one lattice. Bare scores are named `LatticeCost_0`, `LatticeCost_1`, ..., or for Joshua `SourcePath`.
 
     Of several paths that have only `*EPS*` arcs, the first is kept. A plain sentence is a lattice with one path.
     """
-    if not is_plf(text):
+    if not _OPENING.match(text):
         return StringAutomaton.from_sentence(text)
     from lark import UnexpectedInput
 

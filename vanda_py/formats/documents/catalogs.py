@@ -32,7 +32,7 @@ class Catalog(Document):
         try:
             # gettext refuses a byte-order mark, so it is not written back.
             self._store: Any = pofile(content.removeprefix(codecs.BOM_UTF8))
-        except (ValueError, LookupError) as error:
+        except (ValueError, LookupError, AttributeError) as error:  # The last is for a plural with a plain msgstr.
             raise FormatError(f"this is not a PO file: {error}", path) from None
         self._path, header = path, self._store.parseheader()
         self.languages = header.get("X-Source-Language") or None, header.get("Language") or None

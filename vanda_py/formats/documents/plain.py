@@ -57,7 +57,7 @@ class SubRip(Document):
         if not has_words(passage.text):
             return lines
         has_speakers = any(map(_DASH.match, passage.text.split("\n")[1:]))
-        translation = translate(passage.text if has_speakers else " ".join(passage.text.split("\n")))
+        translation = translate(passage.text if has_speakers else re.sub(" *\n *", " ", passage.text))
         if not translation:
             self.left += 1
             return lines
