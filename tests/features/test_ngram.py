@@ -33,6 +33,16 @@ def test_any_order_follows_the_definition(order, closed, tmp_path, write):
         assert [scores[0], scores[-1]] == pytest.approx([oracle.score(sentence)] * 2, abs=1e-5)
 
 
+@pytest.mark.parametrize("prune", [(0, 1), (0, 0, 1, 2)])
+def test_a_pruned_model_scores_alike_in_any_bracketing(prune, write):
+    rng = random.Random(0)
+    lines = [" ".join(rng.choices("abcd", [8, 4, 2, 1], k=rng.randint(1, 6))) for _ in range(60)]
+    model, grammar = vp.estimate_lm(lines[:40], 5, prune=prune, quiet=True), vp.load(write("t", BRACKETS), weights={})
+    for line in lines:
+        scores = score_in_product(grammar, model, line)
+        assert [scores[0], scores[-1]] == pytest.approx([model.score(line)] * 2, abs=1e-9)
+
+
 @pytest.mark.parametrize("order", range(2, 7))
 def test_random_models_agree_with_kenlm(order, tmp_path, kenlm):
     path, rng = BackoffModel(order, order).write(tmp_path / "lm.arpa"), random.Random(order)

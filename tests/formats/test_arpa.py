@@ -38,6 +38,13 @@ def test_files_as_people_save_them(text, write):
     assert [model.score("w"), model.score("odd")] == pytest.approx([-0.9, -2.1])
 
 
+def test_beside_the_unknown_word_its_capitals_are_an_ordinary_one(write):
+    unigrams, bigrams = "-1 <unk>\n-2 <UNK>\n-99 <s>\n-0.5 </s>\n", "-0.25 <unk> </s>\n-0.125 <UNK> </s>\n"
+    text = f"\\data\\\nngram 1=4\nngram 2=2\n\\1-grams:\n{unigrams}\\2-grams:\n{bigrams}\\end\\\n"
+    model = vp.read_arpa(write("lm.arpa", text))
+    assert (model.score("odd"), model.score("<UNK>")) == (-1.25, -2.125)
+
+
 def test_a_missing_unknown_word_costs_100(write):
     with pytest.warns(vp.VandaWarning, match="no <unk>"):
         model = vp.read_arpa(write("lm.arpa", MODEL.replace("<unk>", "v")))

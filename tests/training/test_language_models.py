@@ -59,6 +59,25 @@ def test_every_context_sums_to_one_and_saving_changes_nothing(order, tmp_path, k
         assert list(map(other.score, lines)) == pytest.approx(list(map(model.score, lines)), abs=1e-4)
 
 
+@pytest.mark.parametrize("prune", [(0, 1), (0, 0, 1, 3), (0, 999)])
+def test_pruning_keeps_the_frequent_ngrams_and_sums_to_one(prune, tmp_path):
+    rng = random.Random(0)
+    lines = [["<s>", *rng.choices("abcde", [9, 5, 2, 1, 1], k=rng.randrange(7)), "</s>"] for _ in range(80)]
+    model = vp.estimate_lm([" ".join(line[1:-1]) for line in lines], 5, prune=prune, quiet=True)
+    vp.write_arpa(model, tmp_path / "lm.arpa")
+    counts = Counter(tuple(line[i : i + n]) for line in lines for n in range(1, 6) for i in range(len(line) - n + 1))
+    frequent = {" ".join(gram) for gram, count in counts.items() if count > prune[: len(gram)][-1]}
+    assert entries((tmp_path / "lm.arpa").read_text()).keys() == frequent | {"<unk>"}
+    assert_normalized(tmp_path / "lm.arpa", 5)
+    assert vp.read_arpa(tmp_path / "lm.arpa").score("a a b a") == pytest.approx(model.score("a a b a"))
+
+
+@pytest.mark.parametrize("prune", [(1,), (0, 2, 1)])
+def test_pruning_never_takes_a_part_of_what_it_keeps(prune):
+    with pytest.raises(vp.VandaError, match="never fall"):
+        vp.estimate_lm(["a b"], prune=prune)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_no_single_move_improves_the_classes(seed):
     rng = random.Random(seed)

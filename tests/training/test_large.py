@@ -83,7 +83,7 @@ def test_ngrams_stay_distinct_when_their_numbers_pass_32_bits():
     model = vp.estimate_lm(lines, 3, quiet=True)
     marked = [["<s>", *line.split(), "</s>"] for line in lines]
     distinct = {tuple(line[i : i + n]) for line in marked for n in (2, 3) for i in range(len(line) - n + 1)}
-    assert np.count_nonzero(model.tables.transitions["key"]) == len(distinct)
+    assert len(model.tables.grams) - 1 - len(model.words) == len(distinct)
 
 
 def test_a_spilled_file_may_pass_4_gigabytes(tmp_path):

@@ -16,9 +16,10 @@ import numpy as np
 from vanda_py.core.forest import Forest
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.features.protocol import CompiledFeature
-from vanda_py.runtime.arrays import NONE, Array
+from vanda_py.runtime.arrays import NONE, Array, Ragged
+from vanda_py.runtime.hashing import scramble
 from vanda_py.runtime.jit import inline, kernel
-from vanda_py.runtime.machine import int64, scramble
+from vanda_py.runtime.machine import int64
 
 NO_WORD, OTHER_WORD = "", " "
 """Numbers 0 and 1 of both vocabularies: beyond the sentence or no translation, and an unknown word."""
@@ -34,13 +35,16 @@ _FLOOR = -3.0
 class LexiconTables(NamedTuple):
     """The model."""
 
+    first_choices: Array
     choices: Array
-    """For each source word, `CHOICES` target words, the commonest first, and padded with NONE."""
+    """For each source word, up to `CHOICES` target words, the commonest first."""
     priors: Array
     source_classes: Array
     target_classes: Array
     weights: Array
     """Rows start at hashed places below a power of two, and may run on past it."""
+    unit: float
+    """What a weight of 1 stands for. Once trained, weights are single bytes."""
 
 
 @inline
@@ -74,16 +78,14 @@ def find_rows(tables: LexiconTables, mask: int, window: Array, rows: Array) -> i
 @inline
 def predict(tables: LexiconTables, word: int, rows: Array, clues: int, probabilities: Array) -> int:
     """Write the probability of each of a word's choices, and return their number."""
-    first, count, best, total = word * CHOICES, 0, -np.inf, 0.0
-    while count < CHOICES and tables.choices[first + count] != NONE:
-        own_class, logit = (
-            tables.target_classes[tables.choices[first + count]],
-            np.float64(tables.priors[first + count]),
-        )
+    first, best, total = tables.first_choices[word], -np.inf, 0.0
+    count: int = tables.first_choices[word + 1] - first
+    for choice in range(count):
+        own_class, evidence = tables.target_classes[tables.choices[first + choice]], 0.0
         for clue in range(clues):
-            logit += tables.weights[rows[clue, 0] + count] + tables.weights[rows[clue, 1] + own_class]
-        probabilities[count], best = logit, max(best, logit)
-        count += 1
+            evidence += tables.weights[rows[clue, 0] + choice] + tables.weights[rows[clue, 1] + own_class]
+        probabilities[choice] = tables.priors[first + choice] + tables.unit * evidence
+        best = max(best, probabilities[choice])
     for choice in range(count):
         probabilities[choice] = np.exp(probabilities[choice] - best)
         total += probabilities[choice]
@@ -107,6 +109,7 @@ def _score_arcs(
     window: Array,
     rows: Array,
     scores: Array,
+    choices: Array,
 ) -> None:
     """The context of an arc runs along one arc into and one out of each state, with known words if there are any."""
     for state in range(len(neighbours)):
@@ -126,6 +129,13 @@ def _score_arcs(
         count = predict(tables, int64(words[arc]), rows, find_rows(tables, mask, window, rows), scores[arc])
         for choice in range(count):
             scores[arc, choice] = max(np.log10(scores[arc, choice]), _FLOOR)
+            choices[arc, choice] = tables.choices[tables.first_choices[words[arc]] + choice]
+
+
+def _from_padded(choices: Array, priors: Array, sources: Array, targets: Array, weights: Array) -> LexiconTables:
+    """Each word of the lexicon had room for 24 choices."""
+    used = Ragged(np.arange(0, len(choices) + 1, 24), choices).where(choices != NONE)
+    return LexiconTables(used.offsets, used.values, priors[choices != NONE], sources, targets, weights, 1.0)
 
 
 class ContextLexicon(CompiledFeature, kind="context lexicon"):
@@ -144,7 +154,8 @@ class ContextLexicon(CompiledFeature, kind="context lexicon"):
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> Self:
-        return cls(Vocabulary(data["sources"]), Vocabulary(data["targets"]), LexiconTables(*data["tables"]))
+        tables = _from_padded(*data["tables"]) if len(data["tables"]) == 5 else LexiconTables(*data["tables"])
+        return cls(Vocabulary(data["sources"]), Vocabulary(data["targets"]), tables)
 
     def encode(self, word: str) -> int:
         return self.targets.ids.get(word, 1)
@@ -154,15 +165,11 @@ class ContextLexicon(CompiledFeature, kind="context lexicon"):
         words = np.array([self.sources.ids.get(word, 1) for word in input.words], np.int64)
         scores, neighbours = np.empty((len(words), CHOICES)), np.empty((len(input.first_arcs), 2), np.int64)
         space = np.empty(WINDOW, np.int64), np.empty((MOST_CLUES, 2), np.int64)
-        _score_arcs(self.model, hash_mask(self.model.weights), input.arcs, words, neighbours, *space, scores)
+        choices = np.full(scores.shape, NONE, np.int32)
+        _score_arcs(self.model, hash_mask(self.model.weights), input.arcs, words, neighbours, *space, scores, choices)
         bound = copy.copy(self)
         rules = *grammar.interpretation(forest.source).yields, *grammar.links
-        bound.tables = (
-            scores.ravel(),
-            self.model.choices.reshape(-1, CHOICES)[words].ravel(),
-            forest.read_arcs,
-            *rules,
-        )
+        bound.tables = (scores.ravel(), choices.ravel(), forest.read_arcs, *rules)
         return bound
 
     @staticmethod

@@ -1,7 +1,7 @@
-"""A back-off n-gram model as a deterministic string automaton.
+"""A back-off n-gram model as a deterministic string automaton, stored as a sorted trie.
 
-A context is the number of an n-gram below the highest order; 0 is the empty one, and `word + 1`
-is a unigram. One open-addressed table maps (context, word) to a log probability and the next context.
+N-grams are numbered by length and then by their words: 0 is the empty one, and `word + 1` is a unigram. So those
+that continue one n-gram, its followers, stand side by side. A context is an n-gram below the highest order.
 """
 
 from __future__ import annotations
@@ -11,20 +11,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vanda_py.runtime.arrays import Array, record
+from vanda_py.runtime.arrays import NONE, Array, offsets_of, record
 from vanda_py.runtime.jit import inline, kernel
-from vanda_py.runtime.machine import int64, scramble
+from vanda_py.runtime.machine import int64
 
+GRAM = record(word=np.int32, probability=np.float32)  # The last word, and its log probability after the others.
 CONTEXT = record(
+    first_follower=np.int32,  # They run up to that of the next context.
     backoff=np.float32,
     suffix=np.int32,  # The context without its first word.
-    length=np.int32,
-    last=np.float32,  # The log probability of the last word after the others.
-    alone=np.float64,  # The log probability of all its words with nothing before them.
-    followers=np.int64,  # Bit `word % 64` is set for each word with a transition, which spares most failing probes.
+    prefix=np.int32,  # The context without its last word; NONE if no word before it would make a longer n-gram.
 )
-TRANSITION = record(key=np.int64, probability=np.float32, next=np.int32)
-"""`key` is `context << 32 | word`, or 0 in a free slot: the empty context needs no table."""
+_MARKERS = record(begin=np.int64, end=np.int64)
 
 
 class Ngrams(NamedTuple):
@@ -35,65 +33,83 @@ class Ngrams(NamedTuple):
     backoffs: Array
 
 
+class Level(NamedTuple):
+    """The same in the trie's order. An n-gram is its prefix, by its place in the level below, and its last word."""
+
+    prefixes: Array
+    words: Array
+    probabilities: Array
+    backoffs: Array
+
+
 class NgramTables(NamedTuple):
     """The automaton."""
 
+    grams: Array
     contexts: Array
-    transitions: Array
-    spellings: Array
-    """The words of each context, padded to the longest."""
-    header: Array
-    """The order, and the numbers of `<s>` and `</s>`."""
+    """The last entry only marks the end."""
+    starts: Array
+    """The first n-gram of each length from 0 on, and the end."""
+    markers: Array
+    """One entry, with the words `<s>` and `</s>`."""
 
 
-ORDER, BEGIN, END = range(3)
+def tables_of_levels(levels: Sequence[Level], begin: int, end: int) -> NgramTables:
+    """Build the automaton from levels that have the suffix of each n-gram."""
+    tables = _empty_tables([len(level.words) for level in levels], begin, end)
+    for length, level in enumerate(levels, 1):
+        _add_level(tables, length, level)
+    return tables
 
 
 def build_tables(orders: Sequence[Ngrams], begin: int, end: int) -> NgramTables:
-    """Build the automaton. Unigram `i` must be word `i`."""
-    tables = _try_to_build(orders, begin, end)
-    if tables is None:
-        tables = _try_to_build(_closed(orders), begin, end)
+    """Build the automaton from n-grams in any order, except that unigram `i` must be word `i`."""
+    tables = _try_to_build(orders, begin, end) or _try_to_build(_closed(orders), begin, end)
     assert tables is not None
     return tables
 
 
-def list_ngrams(tables: NgramTables) -> list[Ngrams]:
-    """Undo `build_tables`."""
-    contexts, order = tables.contexts, int(tables.header[ORDER])
-    spellings = tables.spellings.reshape(len(contexts), -1)
-    orders = []
-    for length in range(1, spellings.shape[1] + 1):
-        own = contexts["length"] == length
-        orders.append(Ngrams(spellings[own, :length], contexts["last"][own], contexts["backoff"][own]))
-    if order > 1:
-        longest = tables.transitions[contexts["length"][tables.transitions["key"] >> 32] == order - 1]
-        longest = longest.take(np.argsort(longest["key"]))
-        words = np.column_stack([spellings[longest["key"] >> 32], longest["key"] & 0xFFFFFFFF])
-        orders.append(Ngrams(words, longest["probability"], np.zeros(len(words))))
-    return orders
+def levels_of(tables: NgramTables) -> list[Level]:
+    """Undo `tables_of_levels`."""
+    grams, contexts, starts, _ = tables
+    levels = []
+    for below, first, stop in zip(starts, starts[1:], starts[2:], strict=False):
+        prefixes = np.repeat(np.arange(first - below), np.diff(contexts["first_follower"][below : first + 1]))
+        backoffs = contexts["backoff"][first:stop] if stop < len(contexts) else np.zeros(stop - first)
+        levels.append(Level(prefixes, grams["word"][first:stop], grams["probability"][first:stop], backoffs))
+    return levels
+
+
+def _empty_tables(sizes: list[int], begin: int, end: int) -> NgramTables:
+    starts = offsets_of(np.array([1, *sizes]))
+    contexts = np.zeros(starts[max(2, len(sizes))] + 1, CONTEXT)
+    contexts["first_follower"], contexts["prefix"][starts[2] :] = starts[-1], NONE
+    return NgramTables(np.zeros(starts[-1], GRAM), contexts, starts, np.array([(begin, end)], _MARKERS))
+
+
+def _add_level(tables: NgramTables, length: int, level: Level) -> bool:
+    """Return False if the suffix of an n-gram is absent."""
+    (grams, contexts, *_), (below, first, stop) = tables, tables.starts[length - 1 : length + 2]
+    grams["word"][first:stop], grams["probability"][first:stop] = level.words, level.probabilities
+    counts = np.bincount(level.prefixes, minlength=first - below)
+    contexts["first_follower"][below : first + 1] = first + offsets_of(counts)
+    if length + 2 < len(tables.starts):
+        contexts["backoff"][first:stop] = level.backoffs
+    return length == 1 or _link_suffixes(grams, contexts, below, first)
 
 
 def _try_to_build(orders: Sequence[Ngrams], begin: int, end: int) -> NgramTables | None:
     """Return None if an n-gram's prefix or suffix is absent."""
-    width = max(1, len(orders) - 1)
-    context_count = 1 + sum(len(ngrams.words) for ngrams in orders[:width])
-    capacity = 1 << (sum(len(ngrams.words) for ngrams in orders[1:]) * 3 // 2).bit_length()
-    tables = NgramTables(
-        np.zeros(context_count, CONTEXT),
-        np.zeros(capacity, TRANSITION),
-        np.zeros(context_count * width, np.int32),
-        np.array([len(orders), begin, end], np.int64),
-    )
-    first = 1
+    tables = _empty_tables([len(ngrams.words) for ngrams in orders], begin, end)
     for length, (words, probabilities, backoffs) in enumerate(orders, 1):
-        if not _insert(*tables, np.ascontiguousarray(words, np.int32), probabilities.astype(np.float32), first):
+        prefixes = np.empty(len(words), np.int64)
+        if not _find_prefixes(tables.grams, tables.contexts, np.ascontiguousarray(words, np.int32), prefixes):
             return None
-        if length <= width:
-            tables.spellings.reshape(-1, width)[first : first + len(words), :length] = words
-        if length < len(orders):
-            tables.contexts["backoff"][first : first + len(words)] = backoffs
-        first += len(words)
+        order = np.argsort(prefixes << 32 | words[:, -1])
+        prefixes -= tables.starts[length - 1]
+        level = Level(prefixes[order], words[order, -1], probabilities[order], backoffs[order])
+        if not _add_level(tables, length, level):
+            return None
     return tables
 
 
@@ -115,58 +131,56 @@ def _closed(orders: Sequence[Ngrams]) -> list[Ngrams]:
 
 
 @inline
-def _slot(transitions: Array, key: int) -> int:
-    """Return the slot that holds a key, or the free one where it belongs."""
-    slot = scramble(key) & (len(transitions) - 1)
-    while transitions[slot].key != key and transitions[slot].key != 0:
-        slot = (slot + 1) & (len(transitions) - 1)
-    return slot
+def _follower(grams: Array, contexts: Array, context: int, word: int) -> int:
+    """Return the n-gram that continues a context with a word, or NONE."""
+    if context == 0:
+        return word + 1
+    first = int64(contexts[context].first_follower)
+    count = contexts[context + 1].first_follower - first
+    while count > 1:
+        half = count >> 1
+        first += half * (grams[first + half].word <= word)
+        count -= half
+    return first if count and grams[first].word == word else NONE
 
 
 @inline
-def advance(contexts: Array, transitions: Array, context: int, word: int) -> tuple[float, int]:
+def advance(grams: Array, contexts: Array, context: int, word: int) -> tuple[float, int]:
     """Return the log probability of a word after a context, and the longest context that then holds."""
-    total = 0.0
-    while context != 0:
-        if contexts[context].followers >> (word & 63) & 1:
-            transition = transitions[_slot(transitions, context << 32 | word)]
-            if transition.key != 0:
-                return total + transition.probability, int64(transition.next)
+    total, gram = 0.0, _follower(grams, contexts, context, word)
+    while gram == NONE:
         total += contexts[context].backoff
         context = int64(contexts[context].suffix)
-    return total + contexts[word + 1].last, word + 1
+        gram = _follower(grams, contexts, context, word)
+    total += grams[gram].probability
+    if gram + 1 >= len(contexts):
+        gram = _follower(grams, contexts, int64(contexts[context].suffix), word)
+    return total, gram
 
 
 @kernel
-def _insert(
-    contexts: Array,
-    transitions: Array,
-    spellings: Array,
-    header: Array,
-    words: Array,
-    probabilities: Array,
-    first: int,
-) -> bool:
-    """Add the n-grams of one order, numbering those that are contexts from `first`."""
-    length = words.shape[1]
-    is_context = length == 1 or length < header[ORDER]
-    for row in range(len(words)):
-        prefix, suffix, probability = int64(0), int64(0), np.float64(probabilities[row])
-        if length > 1:
-            for column in range(length - 1):
-                prefix = advance(contexts, transitions, prefix, int64(words[row, column]))[1]
-            word = int64(words[row, length - 1])
-            backed_off, suffix = advance(contexts, transitions, int64(contexts[prefix].suffix), word)
-            if contexts[prefix].length != length - 1 or contexts[suffix].length != length - 1:
+def _find_prefixes(grams: Array, contexts: Array, rows: Array, prefixes: Array) -> bool:
+    for row in range(len(rows)):
+        prefixes[row] = 0
+        for column in range(rows.shape[1] - 1):
+            prefixes[row] = _follower(grams, contexts, prefixes[row], int64(rows[row, column]))
+            if prefixes[row] == NONE:
                 return False
-            if np.isnan(probability):
-                probability = contexts[prefix].backoff + backed_off
-            transition = transitions[_slot(transitions, prefix << 32 | word)]
-            transition.key, transition.probability = prefix << 32 | word, probability
-            contexts[prefix].followers |= 1 << (word & 63)
-            transition.next = first + row if is_context else suffix
-        if is_context:
-            context = contexts[first + row]
-            context.suffix, context.length, context.last = suffix, length, probability
-            context.alone = contexts[prefix].alone + context.last
+    return True
+
+
+@kernel
+def _link_suffixes(grams: Array, contexts: Array, first: int, stop: int) -> bool:
+    """Complete the followers of a run of contexts."""
+    for prefix in range(first, stop):
+        shorter = int64(contexts[prefix].suffix)
+        for gram in range(contexts[prefix].first_follower, contexts[prefix + 1].first_follower):
+            suffix = _follower(grams, contexts, shorter, int64(grams[gram].word))
+            if suffix == NONE:
+                return False
+            contexts[suffix].prefix = shorter
+            if gram + 1 < len(contexts):
+                contexts[gram].suffix = suffix
+            if np.isnan(grams[gram].probability):
+                grams[gram].probability = np.float64(contexts[prefix].backoff) + grams[suffix].probability
     return True

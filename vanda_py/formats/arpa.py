@@ -19,6 +19,7 @@ _KENLM_BINARY = ("mmap lm ", "this is a KenLM binary; bring the ARPA text file t
 _COUNT = re.compile(r"ngram([0-9]{1,9})=([0-9]{1,18})")
 _MISSING_UNKNOWN = -100.0
 _LOG_OF_ZERO = -99.0
+_UNKNOWN_IN_CAPITALS = "<UNK>"  # Another name for <unk>, unless a file has both.
 
 
 def read_arpa(path: PathLike, name: str = "LanguageModel") -> NgramModel:
@@ -36,10 +37,6 @@ def _numbers(block: TokenBlock, tokens: Array) -> Array:
         if texts[index].lower() in ("-inf", "-infinity"):
             numbers[index] = _LOG_OF_ZERO
     return numbers.take(indices)
-
-
-def _canonical(word: str) -> str:
-    return UNKNOWN_WORD if word == "<UNK>" else word
 
 
 class _Reader:
@@ -106,11 +103,15 @@ class _Reader:
             block.refuse(backoffs != 0, "an n-gram of the highest order has a back-off weight", lines)
         spelled = tokens[starts[:, None] + np.arange(1, order + 1)]
         if order == 1:
-            words = np.array([[self.words.add(_canonical(block.types[t]))] for t in spelled[:, 0].tolist()], np.int32)
+            words = np.array([[self.words.add(block.types[t])] for t in spelled[:, 0].tolist()], np.int32)
         else:
-            words = block.convert(spelled, lambda word: self.words.ids.get(_canonical(word), NONE))
+            words = block.convert(spelled, self._number)
             block.refuse((words == NONE).any(axis=1), "a word of this n-gram is not among the 1-grams", lines)
         return words, probabilities, backoffs, block.line_numbers[lines]
+
+    def _number(self, word: str) -> int:
+        ids = self.words.ids
+        return ids.get(word, ids.get(UNKNOWN_WORD, NONE) if word == _UNKNOWN_IN_CAPITALS else NONE)
 
     def _close_section(self, block: TokenBlock, line: int, parts: list[tuple[Array, ...]]) -> None:
         order = len(self.orders) + 1
@@ -131,6 +132,8 @@ class _Reader:
             text = " ".join(self.words.names[word] for word in words[repeat])
             raise FormatError("this n-gram is listed twice", self.path, int(line_numbers[repeat]), text=text)
         self.orders.append(Ngrams(words, probabilities, backoffs))
+        if order == 1 and UNKNOWN_WORD not in self.words.ids:
+            self.words = Vocabulary(UNKNOWN_WORD if name == _UNKNOWN_IN_CAPITALS else name for name in self.words.names)
 
     def model(self, name: str) -> NgramModel:
         if not self.ended:

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vanda_py.core import limits
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.errors import LimitError, VandaError, warn
 from vanda_py.features.ngram import BEGIN_WORD, END_WORD, UNKNOWN_WORD, NgramModel
-from vanda_py.features.ngram_tables import CONTEXT, TRANSITION, Ngrams, build_tables
+from vanda_py.features.ngram_tables import CONTEXT, GRAM, Level, tables_of_levels
 from vanda_py.formats.arpa_writer import write_ngrams
 from vanda_py.formats.files import PathLike
 from vanda_py.runtime.arrays import NONE, Array, Ragged, offsets_of
@@ -22,9 +23,8 @@ from vanda_py.training.workspace import Workspace
 
 _UNKNOWN, _BEGIN, _END = range(3)
 _FALLBACK = (0.5, 1.0, 1.5)
-_HIGHEST_ORDER = 20
 _MOST_WORDS = (1 << 31) - 1  # Positions in the text have 32 bits.
-_MOST_CONTEXTS = (1 << 30) - 2  # The model's state has 30 bits for one.
+_MOST_NGRAMS = (1 << 31) - 2
 _SHARD_WORDS = 1 << 20
 _BYTES_PER_WORD, _BYTES_PER_NGRAM = 20, 50
 
@@ -33,9 +33,12 @@ class _Order(NamedTuple):
     """The distinct n-grams of one length, sorted. Prefixes and suffixes are numbers in the order below."""
 
     words: Array
+    """The last of each."""
     prefixes: Array
     suffixes: Array
     counts: Array
+    opens: Array
+    """Whether each begins with `<s>`."""
 
 
 def estimate_lm(
@@ -43,6 +46,7 @@ def estimate_lm(
     order: int = 4,
     name: str = "LanguageModel",
     *,
+    prune: Sequence[int] = (),
     quiet: bool = False,
     jobs: Jobs = None,
     memory: int | None = None,
@@ -50,11 +54,12 @@ def estimate_lm(
 ) -> NgramModel:
     """Estimate a model from tokenised lines. `<s>` and `</s>` in the text count as `<unk>`.
 
+    `prune` leaves out the n-grams seen at most so often, with a count for each length; the last holds for all longer.
     Where the counts allow no discounts, they are 0.5, 1 and 1.5, with a warning unless `quiet`.
     Counting uses temporary files in the directory `scratch`, and `memory` is a budget in bytes.
     """
     with Workspace(jobs, memory, scratch) as workspace:
-        return estimate_from_text(Text.of(lines), order, name, quiet, workspace)
+        return estimate_from_text(Text.of(lines), order, prune, name, quiet, workspace)
 
 
 def estimate_arpa(
@@ -62,26 +67,34 @@ def estimate_arpa(
     path: PathLike,
     order: int = 4,
     *,
+    prune: Sequence[int] = (),
     jobs: Jobs = None,
     memory: int | None = None,
     scratch: PathLike | None = None,
 ) -> None:
     """Write what `estimate_lm` and `write_arpa` would, without ever holding the model in memory."""
     with Workspace(jobs, memory, scratch) as workspace:
-        words, estimates = _ngrams(Text.of(lines), order, False, workspace)
-        write_ngrams(estimates, words.names, path)
+        words, levels = _ngrams(Text.of(lines), order, prune, False, workspace)
+        write_ngrams(levels, words.names, path)
 
 
-def estimate_from_text(text: Text, order: int, name: str, quiet: bool, workspace: Workspace) -> NgramModel:
+def estimate_from_text(
+    text: Text, order: int, prune: Sequence[int], name: str, quiet: bool, workspace: Workspace
+) -> NgramModel:
     """Do the work of `estimate_lm`."""
-    words, estimates = _ngrams(text, order, quiet, workspace)
-    _require_tables([len(each.words) for each in estimates], name, workspace)
-    return NgramModel(words, build_tables(estimates, _BEGIN, _END), name)
+    words, levels = _ngrams(text, order, prune, quiet, workspace)
+    _require_tables([len(level.words) for level in levels], name, workspace)
+    return NgramModel(words, tables_of_levels(levels, _BEGIN, _END), name)
 
 
-def _ngrams(text: Text, order: int, quiet: bool, workspace: Workspace) -> tuple[Vocabulary[str], list[Ngrams]]:
-    if not 1 <= order <= _HIGHEST_ORDER:
-        raise VandaError(f"the order must be from 1 to {_HIGHEST_ORDER}")
+def _ngrams(
+    text: Text, order: int, prune: Sequence[int], quiet: bool, workspace: Workspace
+) -> tuple[Vocabulary[str], list[Level]]:
+    if not 1 <= order <= limits.NGRAM_ORDER:
+        raise VandaError(f"the order must be from 1 to {limits.NGRAM_ORDER}")
+    thresholds = list(prune) or [0]
+    if thresholds[0] != 0 or thresholds != sorted(thresholds):
+        raise VandaError("the counts for pruning must begin with 0, for single words, and never fall")
     if not text.words:
         raise VandaError("there is no text to estimate a language model from")
     if len(text.lines.values) + 2 * text.lines.size > _MOST_WORDS:
@@ -91,39 +104,61 @@ def _ngrams(text: Text, order: int, quiet: bool, workspace: Workspace) -> tuple[
     numbers = np.array([_UNKNOWN if word in reserved else words.add(word) for word in text.words], np.int32)
     begin, end = (Ragged(np.arange(size + 1), np.full(size, mark, np.int32)) for mark in (_BEGIN, _END))
     stream = begin.beside(Ragged(text.lines.offsets, numbers[text.lines.values])).beside(end).values
-    estimates, fallbacks = _estimate(_adjusted(_count(stream, len(words), order, workspace)), len(words), workspace)
+    levels, fallbacks = _estimate(_count(stream, len(words), order, workspace), len(words), thresholds, workspace)
     if fallbacks and not quiet:
         warn(f"too few rare n-grams to estimate discounts for order {', '.join(fallbacks)}; using 0.5, 1 and 1.5")
-    return words, estimates
+    return words, levels
 
 
-def _estimate(orders: Iterator[_Order], word_count: int, workspace: Workspace) -> tuple[list[Ngrams], list[str]]:
-    """Return the n-grams with their values, on disk, and the orders that allow no discounts."""
+def _estimate(
+    orders: Iterator[_Order], word_count: int, thresholds: list[int], workspace: Workspace
+) -> tuple[list[Level], list[str]]:
+    """Return the n-grams that are kept, with their values, on disk; and the orders that allow no discounts."""
 
     def spilled(values: Array) -> Array:
-        return workspace.store(np.log10(values).astype(np.float32)).load()
+        return workspace.store(values).load()
 
-    estimates: list[Ngrams] = []
-    lower, fallbacks = np.array([1 / (word_count - 1)]), []
-    for length, (words, prefixes, suffixes, counts) in enumerate(orders, 1):
+    levels: list[Level] = []
+    lower, kept_below, fallbacks = np.array([1 / (word_count - 1)]), np.ones(1, bool), []
+    for length, (own, longer) in enumerate(pairwise(chain(orders, [None])), 1):
+        assert own is not None
+        counts = _adjusted_counts(own, longer, length)
+        kept = (own.counts > thresholds[min(length, len(thresholds)) - 1]) | (length == 1)
         discounts = _discounts(counts)
         if discounts is None:
             fallbacks.append(str(length))
-        taken = np.array([0.0, *(discounts or _FALLBACK)])[np.minimum(counts, 3)]
-        totals = np.bincount(prefixes, counts, len(lower))
-        backoffs = np.where(totals > 0, np.bincount(prefixes, taken, len(lower)) / np.maximum(totals, 1), 1.0)
-        lower = (counts - taken) / totals[prefixes] + backoffs[prefixes] * lower[suffixes]
-        if estimates:
-            estimates[-1] = estimates[-1]._replace(backoffs=spilled(backoffs))
-        estimates.append(Ngrams(words, spilled(lower), np.zeros(len(lower), np.float32)))
-    return estimates, fallbacks
+        lower, backoffs = _interpolate(own, counts, kept, discounts or _FALLBACK, lower)
+        if levels:
+            levels[-1] = levels[-1]._replace(backoffs=spilled(_logarithms(backoffs[kept_below])))
+        prefixes = (np.cumsum(kept_below, dtype=np.int32) - 1)[own.prefixes[kept]]
+        columns = map(spilled, (prefixes, own.words[kept], _logarithms(lower[kept])))
+        levels.append(Level._make([*columns, np.zeros(len(prefixes), np.float32)]))
+        kept_below = kept
+    return levels, fallbacks
+
+
+def _interpolate(
+    own: _Order, counts: Array, kept: Array, discounts: tuple[float, ...], lower: Array
+) -> tuple[Array, Array]:
+    """Return the probabilities of one order, and the back-off weights of the one below. A pruned n-gram gives all."""
+    taken = np.where(kept, np.array([0.0, *discounts])[np.minimum(counts, 3)], counts)
+    totals = np.bincount(own.prefixes, counts, len(lower))
+    backoffs = np.where(totals > 0, np.bincount(own.prefixes, taken, len(lower)) / np.maximum(totals, 1), 1.0)
+    probabilities = np.subtract(counts, taken, out=taken)
+    probabilities /= totals[own.prefixes]
+    probabilities += backoffs[own.prefixes] * lower[own.suffixes]
+    return probabilities, backoffs
+
+
+def _logarithms(values: Array) -> Array:
+    logarithms: Array = np.log10(values).astype(np.float32)
+    return logarithms
 
 
 def _require_tables(sizes: list[int], name: str, workspace: Workspace) -> None:
-    contexts, slots = sum(sizes[:-1]), 1 << (sum(sizes[1:]) * 3 // 2).bit_length()
-    if contexts > _MOST_CONTEXTS:
-        raise LimitError(f"{name} has more than {_MOST_CONTEXTS:,} n-grams below its highest order")
-    size = contexts * (CONTEXT.itemsize + 4 * (len(sizes) - 1)) + slots * TRANSITION.itemsize + 4 * max(sizes)
+    if sum(sizes) > _MOST_NGRAMS:
+        raise LimitError(f"{name} has more than {_MOST_NGRAMS:,} n-grams")
+    size = sum(sizes) * GRAM.itemsize + sum(sizes[:-1]) * CONTEXT.itemsize + 24 * max(sizes)
     workspace.require(size, f"{name}, with {sum(sizes):,} n-grams,", "choose a lower order")
 
 
@@ -135,9 +170,9 @@ def _count(stream: Array, word_count: int, order: int, workspace: Workspace) -> 
     each = (80 + 4 * order) * np.diff(offsets_of(counts)[cuts]).max() + 2 * len(stream)
     numbered = workspace.map(partial(_number_ngrams, stream, word_count, order), pairwise(cuts.tolist()), each)
     shards = [list(map(workspace.store, arrays)) for arrays in numbered]
-    yield _Order(np.arange(word_count, dtype=np.int32)[:, None], nothing, nothing, counts)
+    words = np.arange(word_count, dtype=np.int32)
+    yield _Order(words, nothing, nothing, counts, words == _BEGIN)
 
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(stream, (0, order)), order)
     # For each position, the number of the n-gram that starts there.
     starting = stream
     for length in range(2, order + 1):
@@ -152,8 +187,8 @@ def _count(stream: Array, word_count: int, order: int, workspace: Workspace) -> 
         examples = np.empty(count + 1, np.int32)
         examples[starting] = np.arange(len(stream), dtype=np.int32)
         examples = examples[:-1]
-        words = workspace.store(windows[examples, :length]).load().reshape(count, length)
-        yield _Order(words, shorter[examples], shorter[examples + 1], np.bincount(starting + 1)[1:])
+        counts, opens = np.bincount(starting + 1)[1:].astype(np.int32), stream[examples] == _BEGIN
+        yield _Order(stream[examples + length - 1], shorter[examples], shorter[examples + 1], counts, opens)
 
 
 def _number_ngrams(stream: Array, word_count: int, order: int, words: tuple[int, int]) -> list[Array]:
@@ -170,16 +205,10 @@ def _number_ngrams(stream: Array, word_count: int, order: int, words: tuple[int,
     return arrays
 
 
-def _adjusted(orders: Iterator[_Order]) -> Iterator[_Order]:
+def _adjusted_counts(own: _Order, longer: _Order | None, length: int) -> Array:
     """Below the highest order, count the distinct words before an n-gram, unless it begins the sentence."""
-    for own, longer in pairwise(chain(orders, [None])):
-        assert own is not None
-        if longer is not None:
-            before = np.bincount(longer.suffixes, minlength=len(own.counts))
-            np.copyto(own.counts, before, where=own.words[:, 0] != _BEGIN)
-        if own.words.shape[1] == 1:
-            own.counts[_BEGIN] = 0
-        yield own
+    counts = own.counts if longer is None else np.bincount(longer.suffixes, minlength=len(own.counts)).astype(np.int32)
+    return np.where(own.opens, own.counts if length > 1 else 0, counts)
 
 
 def _discounts(counts: Array) -> tuple[float, ...] | None:

@@ -63,19 +63,23 @@ def estimate_class_lm(
     order: int = 6,
     name: str = "ClassModel",
     *,
+    prune: Sequence[int] = (),
     seed: int = 0,
     jobs: Jobs = None,
     memory: int | None = None,
     scratch: PathLike | None = None,
 ) -> NgramModel:
-    """Return an n-gram model over word classes, which sees further back than one over words can."""
+    """Return an n-gram model over word classes, which sees further back than one over words can.
+
+    `prune` is as for `estimate_lm`.
+    """
     text, used = Text.of(lines), Vocabulary[str]()
     with Workspace(jobs, memory, scratch) as workspace:
         workspace.require(_BYTES_PER_WORD * len(text.lines.values), "finding word classes")
         names = cluster_text(text, classes, seed)
         numbers = np.array([used.add(names[word]) for word in text.words], np.int32)
         text = Text(used.names, Ragged(text.lines.offsets, numbers[text.lines.values]))
-        return estimate_from_text(text, order, name, True, workspace).over_classes(names, name)
+        return estimate_from_text(text, order, prune, name, True, workspace).over_classes(names, name)
 
 
 @inline
