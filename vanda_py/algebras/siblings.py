@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
 from vanda_py.algebras.spans import CONCATENATE
 from vanda_py.core.algebra import Algebra
 from vanda_py.core.automaton import StringAutomaton
-from vanda_py.core.decomposition import ANY_LEAF, Clause, Facts, Operation, Scheme, goal_relation
+from vanda_py.core.decomposition import (
+    ANY_LEAF,
+    Clause,
+    Decomposition,
+    Facts,
+    Operation,
+    OperationScheme,
+    goal_relation,
+    listed_rules,
+)
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.interpretation import WILDCARD
 from vanda_py.core.terms import Image, Term
@@ -17,7 +26,7 @@ from vanda_py.errors import VandaError
 
 
 @dataclass(frozen=True)
-class Siblings(Scheme):
+class Siblings(OperationScheme):
     """An operation lines its arguments up and, unless it is a sequence, puts a node above them."""
 
     algebra: Algebra
@@ -49,9 +58,9 @@ def place_nodes(trees: tuple[Image, ...]) -> Iterator[Placed]:
             free += len(node.children) + 1
 
 
-def tree_facts(nodes: list[Placed]) -> tuple[Facts, StringAutomaton]:
+def tree_facts(nodes: list[Placed], width: int = 4) -> tuple[Facts, StringAutomaton]:
     """Return the facts about the nodes of a tree, and its yield."""
-    facts = Facts()
+    facts = Facts(width)
     words: list[str] = []
     for node, place, below in nodes:
         if node.children:
@@ -63,6 +72,13 @@ def tree_facts(nodes: list[Placed]) -> tuple[Facts, StringAutomaton]:
         else:
             facts.add(("leaf", ""), place, place + 1)
     return facts, StringAutomaton.from_sentence(words)
+
+
+def automaton_rules(automaton: Grammar, shown: Callable[[str], str] = str) -> Decomposition:
+    """Accept the derivation trees of a grammar, with their scores. An image's label counts as `shown` has it."""
+    labels = map(automaton.label, range(len(automaton)))
+    rules = zip(automaton.heads.tolist(), labels, automaton.children.rows(), automaton.scores.tolist(), strict=True)
+    return listed_rules(rules, automaton.finals, shown)
 
 
 def automaton_facts(automaton: Grammar) -> Facts:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vanda_py.core.automaton import StringAutomaton
-from vanda_py.core.decomposition import ANY_LEAF, Clause, Facts, Operation, Relation, Scheme, goal_relation
+from vanda_py.core.decomposition import ANY_LEAF, Clause, Facts, Operation, OperationScheme, Relation, goal_relation
 from vanda_py.core.interpretation import WILDCARD
 from vanda_py.core.vocabulary import tokenize
 
@@ -17,7 +17,7 @@ CONCATENATE = Clause("ac", [(0, "ab"), (1, "bc")])
 
 
 @dataclass(frozen=True)
-class Spans(Scheme):
+class Spans(OperationScheme):
     """Every operation concatenates."""
 
     widths = (2,)
@@ -34,9 +34,9 @@ def spell(leaf: str) -> Clause:
     return Clause((0, len(words)), [(word, (at, at + 1)) for at, word in enumerate(words)])
 
 
-def string_facts(automaton: StringAutomaton) -> Facts:
+def string_facts(automaton: StringAutomaton, width: int = 4) -> Facts:
     """Return the facts about an automaton's words, empty strings and ends."""
-    facts = Facts()
+    facts = Facts(width)
     for arc, (word, (source, target, copyable)) in enumerate(
         zip(automaton.words, automaton.arcs.tolist(), strict=True)
     ):
@@ -48,3 +48,17 @@ def string_facts(automaton: StringAutomaton) -> Facts:
     states = np.arange(len(automaton.first_arcs) - 1)
     facts.add_columns(EMPTY, states, states)
     return facts
+
+
+def gapped_facts(strings: Sequence[str]) -> tuple[Facts, StringAutomaton]:
+    """Return the facts about a tuple of strings, and their automaton, in which no arc crosses a gap."""
+    arcs: list[tuple[int, str, dict[str, float], int]] = []
+    ends: list[int] = []
+    for gaps, words in enumerate(map(tokenize, strings)):
+        start = len(arcs) + gaps
+        arcs += [(place, word, {}, place + 1) for place, word in enumerate(words, start)]
+        ends += start, start + len(words)
+    automaton = StringAutomaton.from_arcs(arcs, {ends[-1]: {}})
+    facts = string_facts(automaton, max(4, len(ends)))
+    facts.add(goal_relation(len(ends)), *ends, final=ends[-1])
+    return facts, automaton

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vanda_py.algebras.siblings import Siblings, place_nodes, tree_facts
-from vanda_py.algebras.spans import CONCATENATE, EMPTY, spell, string_facts
+from vanda_py.algebras.spans import CONCATENATE, EMPTY, gapped_facts, spell, string_facts
 from vanda_py.algebras.trees import TreeWithAritiesAlgebra
 from vanda_py.core import limits
-from vanda_py.core.algebra import Algebra
+from vanda_py.core.algebra import DiscontinuousAlgebra, Pieces
 from vanda_py.core.automaton import StringAutomaton
-from vanda_py.core.decomposition import Clause, Decomposition, Operation, Scheme, goal_relation
+from vanda_py.core.decomposition import Clause, Decomposition, Operation, OperationScheme, goal_relation
 from vanda_py.core.terms import Image, Term, preorder, rewrite
 from vanda_py.core.vocabulary import Vocabulary, tokenize
 from vanda_py.errors import GrammarError, LimitError
@@ -44,7 +44,7 @@ _EMPTY_PAIR = ("empty pair",)
 
 
 @dataclass(frozen=True)
-class _SpanPairs(Scheme):
+class _SpanPairs(OperationScheme):
     widths = (2, 4)
 
     def operation(self, label: str, arity: int) -> Operation:
@@ -55,12 +55,12 @@ class _SpanPairs(Scheme):
         return Operation([Clause("ab", [(EMPTY, "ab")]) if label == _NO_WORDS else spell(label)])
 
 
-class TagStringAlgebra(Algebra):
+class TagStringAlgebra(DiscontinuousAlgebra):
     """Strings and pairs of strings, under concatenation and wrapping. A value is a `str` or a `StringPair`."""
 
     name = "tag-string"
     alto_class = "de.up.ling.irtg.algebra.TagStringAlgebra"
-    keeps_order, reads_sentences = False, True
+    reads_sentences = True
 
     def words(self, leaf: str) -> list[str]:
         return [] if leaf in (_NO_WORDS, _NO_WORDS_TWICE) else tokenize(leaf)
@@ -68,38 +68,37 @@ class TagStringAlgebra(Algebra):
     def words_of(self, value: str | StringPair) -> list[str]:
         return tokenize(value if isinstance(value, str) else " ".join(value))
 
-    def evaluate(self, label: str, arguments: Sequence[str | StringPair]) -> str | StringPair:
+    def pieces(self, label: str, arguments: Sequence[Pieces], words: list[Any]) -> Pieces | None:
         if not arguments:
-            return StringPair("", "") if label == _NO_WORDS_TWICE else " ".join(self.words(label))
+            return [[], []] if label == _NO_WORDS_TWICE else [words]
         clause = _STRING_OPERATIONS.get(label)
-        strings = [(argument,) if isinstance(argument, str) else argument for argument in arguments]
-        if not clause or [2 * len(each) for each in strings] != [len(places) for _, places in clause.body]:
-            raise GrammarError(
-                f"the {self.name} algebra cannot apply {label} to {', '.join(map(repr, map(str, arguments)))}"
-            )
+        if not clause or [2 * len(each) for each in arguments] != [len(places) for _, places in clause.body]:
+            return None
         steps = {
-            places[2 * index]: (string, places[2 * index + 1])
-            for (_, places), each in zip(clause.body, strings, strict=True)
-            for index, string in enumerate(each)
+            places[2 * index]: (piece, places[2 * index + 1])
+            for (_, places), each in zip(clause.body, arguments, strict=True)
+            for index, piece in enumerate(each)
         }
-        results = []
+        results: Pieces = []
         for place, stop in zip(clause.result[::2], clause.result[1::2], strict=True):
-            parts = []
+            results.append([])
             while place != stop:
-                string, place = steps[place]
-                parts.append(string)
-            results.append(" ".join(filter(None, parts)))
+                piece, place = steps[place]
+                results[-1] += piece
+        return results
+
+    def evaluate(self, label: str, arguments: Sequence[str | StringPair]) -> str | StringPair:
+        strings = [(argument,) if isinstance(argument, str) else argument for argument in arguments]
+        pieces = self.pieces(label, [[[string] for string in each] for each in strings], self.words(label))
+        if pieces is None:
+            shown = ", ".join(repr(str(argument)) for argument in arguments)
+            raise GrammarError(f"the {self.name} algebra cannot apply {label} to {shown}")
+        results = [" ".join(filter(None, piece)) for piece in pieces]
         return StringPair(*results) if len(results) == 2 else results[0]
 
     def decompose(self, value: Any) -> Decomposition:
         if isinstance(value, StringPair):
-            # No arc crosses the gap, and no state is final.
-            left, right = map(tokenize, value)
-            arcs = [(at + (at >= len(left)), word) for at, word in enumerate(left + right)]
-            end = len(arcs) + 1
-            automaton = StringAutomaton.from_arcs([(at, word, {}, at + 1) for at, word in arcs], {end: {}})
-            facts = string_facts(automaton)
-            facts.add(goal_relation(4), 0, len(left), len(left) + 1, end, final=end)
+            facts, automaton = gapped_facts(value)
         else:
             automaton = StringAutomaton.of(value)
             facts = string_facts(automaton)
@@ -136,7 +135,7 @@ class _Contexts(Siblings):
         )
 
 
-class TagTreeAlgebra(TreeWithAritiesAlgebra):
+class TagTreeAlgebra(TreeWithAritiesAlgebra, DiscontinuousAlgebra):
     """Trees with holes, written `*`. `@(c, t)` fills every hole of `c` with `t`. Values drop a label's `_digits`."""
 
     name = "tag-tree"
@@ -148,6 +147,18 @@ class TagTreeAlgebra(TreeWithAritiesAlgebra):
 
     def words_of(self, value: Term) -> list[str]:
         return [word for word in super().words_of(value) if word != _HOLE.label]
+
+    def pieces(self, label: str, arguments: Sequence[Pieces], words: list[Any]) -> Pieces:
+        """The holes of a tree cut its leaves into pieces."""
+        if not arguments:
+            return [[], []] if label == _HOLE.label else [words]
+        if (label, len(arguments)) == (_FILL, 2):
+            context, filler = arguments
+            arguments = [part for piece in context for part in (filler, [piece])][1:]
+        results: Pieces = [[]]
+        for first, *others in arguments:
+            results[-1:] = [results[-1] + first, *others]
+        return results
 
     def evaluate(self, label: str, arguments: Sequence[Term]) -> Term:
         if (label, len(arguments)) != (_FILL, 2):

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from vanda_py.algebras.brackets import parse_tree
-from vanda_py.algebras.siblings import Siblings, automaton_facts, place_nodes, tree_facts
+from vanda_py.algebras.siblings import Siblings, automaton_facts, automaton_rules, place_nodes, tree_facts
 from vanda_py.core.algebra import Algebra
 from vanda_py.core.decomposition import Decomposition, goal_relation
 from vanda_py.core.grammar import Grammar
@@ -44,7 +44,7 @@ class TreeAlgebra(Algebra):
         if isinstance(value, Grammar):
             if self.is_sequence(SIBLINGS):
                 return automaton_facts(value).decomposition(Siblings(self))
-            return Decomposition.of_automaton(value, self.shown)
+            return automaton_rules(value, self.shown)
         if not isinstance(value, Term):
             raise VandaError(f"a tree algebra cannot take a {type(value).__name__} as its input")
         trees = value.children if value.children and self.is_sequence(value.label) else (value,)

@@ -233,8 +233,10 @@ class Derivation(Displayed):
             def apply(node: Image, arguments: list[Any]) -> Any:
                 if isinstance(node, Variable):
                     return children[node.child]
-                marks = [] if arguments else [f"{index}:{places.pop()}" for _ in algebra.words(node.label)]
-                return algebra.evaluate(" ".join(reversed(marks)) or node.label, arguments)
+                if arguments:
+                    return None if any(each is None for each in arguments) else algebra.evaluate(node.label, arguments)
+                marks = [f"{index}:{places.pop()}" for _ in algebra.words(node.label)]
+                return algebra.with_words(node.label, marks[::-1])
 
             return rewrite(interpretation.image(rule, len(children)), apply)
 

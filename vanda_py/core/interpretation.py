@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from vanda_py.core.algebra import Algebra
+from vanda_py.core.algebra import Algebra, DiscontinuousAlgebra, PartialAlgebra
 from vanda_py.core.terms import Image, Term, Variable, rewrite
 from vanda_py.core.vocabulary import ANY_WORD, ANY_WORD_ID, Vocabulary
 from vanda_py.runtime.arrays import Array, Ragged
@@ -26,6 +26,11 @@ _BAD_CHILD = 1 << 30
 def new_symbols() -> Vocabulary[tuple[str, int]]:
     """Return an empty signature of (label, arity) pairs. The wildcard always has number 0."""
     return Vocabulary([(WILDCARD.label, 0)])
+
+
+def strictly(apply: Callable[[str, list[Any]], Any]) -> Callable[[str, list[Any]], Any]:
+    """Return operations whose result is None wherever an argument is."""
+    return lambda label, arguments: None if any(each is None for each in arguments) else apply(label, arguments)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,9 +80,10 @@ class Interpretation:
             images.append(Ragged(part.images.offsets, np.where(values < 0, values, numbers[np.maximum(values, 0)])))
         return Interpretation(parts[0].algebra, symbols, Ragged.stack(images))
 
-    def _fold(
+    def fold(
         self, rule: int, apply: Callable[[str, list[Value]], Value], children: Sequence[Value], word: str
     ) -> Value:
+        """Compute bottom-up over a rule's image, whose leaves come from right to left. `word` is the wildcard's."""
         symbols = self.symbols.names
         stack: list[Value] = []
         for symbol in reversed(self.images.row(rule)):
@@ -94,11 +100,12 @@ class Interpretation:
     def image(self, rule: int, rank: int) -> Image:
         """Return the image of a rule as a term."""
         children: list[Image] = [Variable(child) for child in range(rank)]
-        return self._fold(rule, Term, children, WILDCARD.label)
+        return self.fold(rule, Term, children, WILDCARD.label)
 
     def evaluate(self, rule: int, children: Sequence[Any], word: str) -> Any:
         """Return a rule's value, given its children's values and the word that its wildcard matched."""
-        return self._fold(rule, self.algebra.evaluate, children, word)
+        apply = self.algebra.evaluate
+        return self.fold(rule, strictly(apply) if isinstance(self.algebra, PartialAlgebra) else apply, children, word)
 
     @cached_property
     def _spellings(self) -> tuple[Vocabulary[str], Ragged]:
@@ -128,9 +135,15 @@ class Interpretation:
     def nonlinear(self, ranks: Array) -> tuple[Array, Array]:
         """Say for each rule whether its image omits a child, and whether it repeats one."""
         mentioned = self.images.where(self.images.values < 0)
-        pairs = np.sort(mentioned.owners.astype(np.int64) << 32 | ~mentioned.values)
-        repeats = np.bincount(pairs[1:][pairs[1:] == pairs[:-1]] >> 32, minlength=len(ranks))
-        return mentioned.lengths - repeats < ranks, repeats > 0
+        pairs = mentioned.owners.astype(np.int64) << 32 | ~mentioned.values
+        repeats = _repeats(pairs, len(ranks))
+        deleting = mentioned.lengths - repeats < ranks
+        if isinstance(self.algebra, DiscontinuousAlgebra) and repeats.any():
+            # Different components of a child are no copies. In preorder, a projection stands just before its child.
+            picked = np.array([self.algebra.component(label) or 0 for label, _ in self.symbols.names])
+            before = np.roll(self.images.values, 1)[self.images.values < 0]
+            repeats = _repeats(pairs | picked[np.maximum(before, 0)] << 16, len(ranks))
+        return deleting, repeats > 0
 
     @cached_property
     def outlines(self) -> Ragged:
@@ -157,3 +170,9 @@ class Interpretation:
 
         rank = -int(self.images.values.min(initial=0))
         return Ragged.from_rows([rewrite(self.image(r, rank), outline) for r in range(self.images.size)])
+
+
+def _repeats(keys: Array, rules: int) -> Array:
+    """Count for each rule, whose number is the upper half of its keys, how many of them are surplus copies."""
+    keys = np.sort(keys)
+    return np.bincount(keys[1:][keys[1:] == keys[:-1]] >> 32, minlength=rules)

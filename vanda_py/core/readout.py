@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from vanda_py.core import limits
 from vanda_py.core.automaton import StringAutomaton
-from vanda_py.core.forest import GOAL_RULE, Forest, MatchValues, Scorer
+from vanda_py.core.forest import GOAL_RULE, AppliedFeatures, Forest, MatchValues
 from vanda_py.core.grammar import Grammar
-from vanda_py.core.vocabulary import ANY_WORD_ID, Vocabulary
-from vanda_py.errors import GrammarError
+from vanda_py.core.terms import fold
+from vanda_py.core.vocabulary import ANY_WORD, ANY_WORD_ID, Vocabulary
 from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, Ragged, Scratch, offsets_of, ranges
 from vanda_py.runtime.jit import kernel
 
@@ -44,7 +44,7 @@ class Origin(NamedTuple):
     source: str
     matches: Array
     read_arcs: Array
-    scorers: tuple[Scorer, ...]
+    scorers: tuple[AppliedFeatures, ...]
 
     @staticmethod
     def of(forest: Forest) -> Origin:
@@ -93,8 +93,8 @@ class Origin(NamedTuple):
 
     def words(self, steps: Ragged, on: str, new_words: Vocabulary[str]) -> Ragged:
         """Return each derivation's yield as the numbers that `number_words` gives."""
-        if not (algebra := self.grammar.interpretation(on).algebra).keeps_order:
-            raise GrammarError(f"n-grams cannot be counted in [{on}], whose {algebra.name} algebra moves words apart")
+        if not self.grammar.interpretation(on).algebra.keeps_order:
+            return Ragged.from_rows([self._moved_words(row, on, new_words) for row in steps.rows()], np.int64)
         yields, arc_words = self.grammar.interpretation(on).yields, self.number_words(self.input.words, on, new_words)
         offsets, ends = np.zeros(steps.size + 1, np.int64), np.empty(len(steps.values), np.int64)
 
@@ -104,6 +104,18 @@ class Origin(NamedTuple):
 
         refusal = "the derivations have more than {limit:,} words"
         return Ragged(offsets, _SPELLING.run(spell, limit=limits.K_BEST_CANDIDATES, refusal=refusal))
+
+    def _moved_words(self, steps: list[tuple[int, int, int]], on: str, new_words: Vocabulary[str]) -> list[int]:
+        """Where an algebra moves words apart, only the value shows their order."""
+        interpretation = self.grammar.interpretation(on)
+
+        def evaluate(step: tuple[int, int, int], children: list[Any]) -> Any:
+            arc = self.matches["arc"][step[2]]
+            return interpretation.evaluate(step[0], children, ANY_WORD if arc == NONE else self.input.words[arc])
+
+        words = interpretation.algebra.words_of(fold(steps[1:], lambda step: step[1], evaluate))
+        numbers: list[int] = self.number_words(words, on, new_words).tolist()
+        return numbers
 
     def strings(self, steps: Ragged, on: str) -> list[str]:
         """Return each derivation's yield as text."""

@@ -7,8 +7,8 @@ from typing import overload
 
 import numpy as np
 
+from vanda_py.algebras.siblings import automaton_rules
 from vanda_py.algebras.trees import TreeAlgebra
-from vanda_py.core.decomposition import Decomposition
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.interpretation import Interpretation, new_symbols
 from vanda_py.errors import VandaError
@@ -63,6 +63,6 @@ def hadamard(*factors: Features | Grammar) -> Hadamard | Grammar:
 def _intersection(first: Grammar, second: Grammar) -> Grammar:
     own = "\n"  # No file can name an interpretation so.
     grammar = replace(first, interpretations={**first.interpretations, own: derivation_trees(first)}, binarization=None)
-    forest = input_product(grammar, Decomposition.of_automaton(second), own)
+    forest = input_product(grammar, automaton_rules(second), own)
     product = forest_grammar(forest, lambda state, other, _: f"{state},{second.states.names[other]}")
     return replace(product, interpretations={name: product.interpretations[name] for name in first.interpretations})

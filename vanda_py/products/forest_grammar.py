@@ -15,6 +15,7 @@ from vanda_py.core.interpretation import Interpretation
 from vanda_py.core.unbundling import single_edges, with_single_edges
 from vanda_py.core.vocabulary import ANY_WORD_ID, Vocabulary
 from vanda_py.core.weights import RULE_WEIGHT
+from vanda_py.products.values import with_values
 from vanda_py.runtime.arrays import NONE, Array, Ragged
 
 GOAL_NAME = "goal"
@@ -22,6 +23,11 @@ GOAL_NAME = "goal"
 
 def all_derivations(grammar: Grammar) -> Forest:
     """Return the forest of every derivation. A rule that copies an input word has none to copy, and is left out."""
+    return with_values(all_terms(grammar))
+
+
+def all_terms(grammar: Grammar) -> Forest:
+    """As `all_derivations`, but with those that have no value."""
     source = next(iter(grammar.interpretations))
     images, goal, finals = grammar.interpretation(source).images, len(grammar.states), len(grammar.finals)
     tails = Ragged.stack([grammar.children, Ragged.from_rows([[final] for final in grammar.finals])])

@@ -1,8 +1,6 @@
 """The input product for any algebra: inverse homomorphism and intersection in one bottom-up pass.
 
-An item is a kind with a state of the decomposition. Items find their partners through an index on
-the numbers that must agree (Groschwitz, Koller and Johnson 2016, "Efficient techniques for parsing
-with tree automata"), so no pair is tried in vain.
+`joins` compiles the grammar, `chart` runs the joins on an input's facts, and this module reads off the forest.
 """
 
 from __future__ import annotations
@@ -13,81 +11,62 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from vanda_py.core import limits
-from vanda_py.core.decomposition import ARC, FINAL, RELATION, VALUES, WIDTH, Decomposition
+from vanda_py.core.decomposition import ARC, FINAL, RELATION, SAME, Decomposition
 from vanda_py.core.forest import Forest, MatchValues
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.weights import INPUT_SCORE, weight_of
 from vanda_py.errors import VandaError
-from vanda_py.products.joins import GOAL_KIND, TRUTH, Program, program_of
+from vanda_py.products.chart import CHARTS, FAR, Chart, Given, fill_chart
+from vanda_py.products.join_table import TRUTH, Joins, Program
+from vanda_py.products.joins import program_of
 from vanda_py.products.unpacking import CHART_TOO_LARGE, Unpacked, forest_node, unpack
-from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, Scratch, record
+from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, record
 from vanda_py.runtime.jit import inline, kernel
-from vanda_py.runtime.machine import int64, scramble
+from vanda_py.runtime.machine import int64
 
 Result = TypeVar("Result")
 
-# An entry of the index is an item too. Its kind is a port, and its numbers are the key.
-_ITEM = record(
-    kind=np.int32,
-    link=np.int32,  # The ways to derive the item; for an entry of the index, the items that it lists.
-    node=np.int32,  # A state's node in the forest; for an entry of the index, the items that wait on it.
-    words=np.int32,  # With `start` and `stop`, the input that its first derivation reads.
-    start=np.int32,
-    stop=np.int32,
-)
-_LINK = record(left=np.int32, right=np.int32, cause=np.int32, next=np.int32)  # `cause` is a join or `~fact`.
-_ITEMS, _LINKS, _FULL = range(3)
-_FAR = 1 << 30
+_GRAPH_TOO_DENSE = "the chart has more than {limit:,} entries; the graph has a node with too many edges"
+_WILDCARD_RELATION = 0
+
+_WRITTEN = record(edges=np.int64, tails=np.int64, arcs=np.int64, choices=np.int64)
 
 
-class _Chart(NamedTuple):
-    items: Array
-    numbers: Array
-    """Those of each item. The row after the last item's is where a new one is put together."""
-    links: Array
-    table: Array
-    counts: Array
+class _Reading(NamedTuple):
+    """What it takes to turn the links below an item into edges."""
 
-
-_CHARTS = Scratch(
-    lambda size: _Chart(
-        np.empty(size, _ITEM),
-        np.empty((size + 1, WIDTH), np.int32),
-        np.empty(size, _LINK),
-        np.empty(2 * size, np.int32),
-        np.empty(3, int),
-    ),
-    1 << 10,
-)
+    facts: Array
+    scores: Array
+    """Those of the facts, weighted and with their arcs'."""
+    own_scores: Array
+    """Those that the decomposition gives its facts."""
+    edge_scores: Array
+    """Receives the sum of `own_scores` for each edge."""
+    pending: Array
+    """A stack of items."""
+    choices: Array
+    """The link that is taken at each item between the edge's head and its tails, in preorder."""
+    written: Array
 
 
 def general_product(grammar: Grammar, decomposition: Decomposition, on: str, max_span: int | None) -> Forest:
     """Return the forest of the derivations whose image in `on` the decomposition accepts."""
-    program, facts = program_of(grammar, on, decomposition.scheme), decomposition.facts
-    scores = own = np.zeros(len(facts))
-    if decomposition.scores is not None:
-        own, scores = decomposition.scores, decomposition.scores * weight_of(grammar.weights, INPUT_SCORE)
-    if decomposition.input.features is not None:
-        arc_scores, final_scores = decomposition.input.scores(grammar.weights)
-        scores = scores + np.append(arc_scores, 0.0)[facts[:, ARC]] + np.append(final_scores, 0.0)[facts[:, FINAL]]
-    given = facts, scores, own
+    program = program_of(grammar, on, decomposition.scheme)
+    scored = decomposition.facts, *_fact_scores(grammar, decomposition)
 
-    def read(chart: _Chart) -> Forest:
-        own_scores = np.zeros(0)
+    def read(chart: Chart) -> Forest:
+        edge_scores = np.zeros(0)
 
         def fill(space: Unpacked) -> tuple[int, int, int, int]:
-            nonlocal own_scores
-            own_scores, path = np.empty(len(space.edges)), np.empty((2, program.largest + 1), np.int32)
-            rules = program.joins.values, program.slots, program.rule_list.scores, program.state_kinds
-            items = chart.items[: chart.counts[_ITEMS]]
-            return _unpack(*rules, *given, items, chart.numbers, chart.links, path, own_scores, *space)
+            nonlocal edge_scores
+            edge_scores = np.empty(len(space.edges))
+            pending, choices = np.empty((2, program.largest + 1), np.int32)
+            reading = _Reading(*scored, edge_scores, pending, choices, np.zeros(1, _WRITTEN))
+            return _unpack(chart, program.joins, reading, space)
 
         graph, matches, read_arcs = unpack(fill)
-        scorers = (
-            (MatchValues([INPUT_SCORE], own_scores[: len(matches), None].copy()),)
-            if decomposition.scores is not None
-            else ()
-        )
+        is_weighted = decomposition.scores is not None
+        scorers = (MatchValues([INPUT_SCORE], edge_scores[: len(matches), None].copy()),) if is_weighted else ()
         return Forest(grammar, decomposition.input, on, program.rule_list, graph, matches, read_arcs, scorers)
 
     return _with_chart(program, decomposition, max_span, read)
@@ -97,245 +76,140 @@ def covered_spans(grammar: Grammar, decomposition: Decomposition, on: str, max_s
     """Return a row (start, stop, state) for each stretch of the input that some state derives without a gap."""
     program = program_of(grammar, on, decomposition.scheme)
 
-    def read(chart: _Chart) -> Array:
-        items = chart.items[: chart.counts[_ITEMS]]
-        is_whole = (items["words"] > 0) & (items["words"] >= items["stop"] - items["start"])
-        items = items[(items["kind"] > GOAL_KIND) & (items["kind"] < program.state_kinds) & is_whole]
-        states = (items["kind"] - 1) // (len(decomposition.scheme.widths) + 1)
-        return np.column_stack([items["start"], items["stop"], states])
+    def read(chart: Chart) -> Array:
+        items = chart.items[: chart.counts["items"][0]]
+        items = items[(items["words"] > 0) & (items["words"] >= items["stop"] - items["start"])]
+        states = program.joins.states[items["kind"]]
+        return np.column_stack([items["start"], items["stop"], states])[states != NONE]
 
     return _with_chart(program, decomposition, max_span, read)
 
 
+def _fact_scores(grammar: Grammar, decomposition: Decomposition) -> tuple[Array, Array]:
+    facts = decomposition.facts
+    scores = own = np.zeros(len(facts))
+    if decomposition.scores is not None:
+        own, scores = decomposition.scores, decomposition.scores * weight_of(grammar.weights, INPUT_SCORE)
+    if decomposition.input.features is not None:
+        arc_scores, final_scores = decomposition.input.scores(grammar.weights)
+        scores = scores + np.append(arc_scores, 0.0)[facts[:, ARC]] + np.append(final_scores, 0.0)[facts[:, FINAL]]
+    return scores, own
+
+
 def _with_chart(
-    program: Program, decomposition: Decomposition, max_span: int | None, read: Callable[[_Chart], Result]
+    program: Program, decomposition: Decomposition, max_span: int | None, read: Callable[[Chart], Result]
 ) -> Result:
     if max_span is not None and decomposition.input.features is not None:
         raise VandaError("a span limit cannot be applied to an automaton over this algebra")
-    kinds = np.array([program.relations.get(relation, NONE) for relation in decomposition.relations], np.int32)
-    given: tuple[Any, ...] = decomposition.facts, kinds, program.relations.get(TRUTH, NONE), decomposition.input.arcs
-    rules: tuple[Any, ...] = (
-        *program.joins,
-        *program.ports,
-        program.picks,
-        program.state_kinds,
-        min(max_span or _FAR, _FAR),
+    width, cover_words = program.joins.picks.shape[1], decomposition.incident.shape[1]
+    given = Given(
+        facts=decomposition.facts,
+        kinds=np.array([program.relations.get(relation, NONE) for relation in decomposition.relations], np.int32),
+        truth=program.relations.get(TRUTH, NONE),
+        arcs=decomposition.input.arcs,
+        span=min(max_span or FAR, FAR),
+        incident=decomposition.incident,
+        has_distinct_nodes=cover_words > 0 and SAME not in program.relations,
     )
 
-    def attempt(chart: _Chart) -> Result | None:
-        _recognize(*given, *rules, *chart)  # type: ignore[call-arg]
-        return None if chart.counts[_FULL] else read(chart)
+    def attempt(chart: Chart) -> Result | None:
+        return read(chart) if fill_chart(chart, program.joins, given) else None
 
-    result: Result = _CHARTS.run(attempt, limit=limits.CHART_SIZE, refusal=CHART_TOO_LARGE)
+    # Wide items take the room of several.
+    limit = limits.CHART_SIZE >> ((width + 2 * cover_words) // 8).bit_length()
+    refusal = _GRAPH_TOO_DENSE if cover_words else CHART_TOO_LARGE
+    result: Result = CHARTS.run(attempt, width, cover_words, limit=limit, refusal=refusal)
     return result
 
 
 @inline
-def _item(chart: _Chart, kind: int, words: int, start: int, stop: int) -> int:
-    """Find the item whose numbers have been put together, putting it on the agenda if it is new."""
-    items, numbers, _, table, counts = chart
-    index: int = counts[_ITEMS]
-    key = kind
-    for place in range(WIDTH):
-        key = key * 0x2545F4914F6CDD1D + numbers[index, place]
-    slot = scramble(key) & (len(table) - 1)
-    while table[slot] != NONE:
-        same = items[table[slot]].kind == kind
-        for place in range(WIDTH):
-            same &= numbers[table[slot], place] == numbers[index, place]
-        if same:
-            return int64(table[slot])  # type: ignore[no-any-return]
-        slot = (slot + 1) & (len(table) - 1)
-    if index == len(items):
-        counts[_FULL] = True
-        return 0
-    counts[_ITEMS] += 1
-    table[slot] = index
-    item = items[index]
-    item.kind, item.link, item.node, item.words, item.start, item.stop = kind, NONE, NONE, words, start, stop
-    return index
+def _read_fact(reading: _Reading, forest: Unpacked, fact: int) -> None:
+    """Add a fact's score and word to the edge that is being written."""
+    written, arc = reading.written[0], reading.facts[fact, ARC]
+    match = forest.matches[written.edges]
+    match.score += reading.scores[fact]
+    reading.edge_scores[written.edges] += reading.own_scores[fact]
+    if reading.facts[fact, FINAL] != NONE:
+        match.start, match.stop = 0, reading.facts[fact, FINAL]
+    if arc != NONE:
+        forest.read_arcs[written.arcs] = arc
+        match.words += 1
+        written.arcs += 1
+        if reading.facts[fact, RELATION] == _WILDCARD_RELATION:
+            match.arc = arc
 
 
 @inline
-def _put_together(chart: _Chart, picks: Array, row: int, left: int, right: int) -> None:
-    for place in range(WIDTH):
-        pick = picks[row, place]
-        number = chart.numbers[left if pick < WIDTH else right, pick & (WIDTH - 1)]
-        chart.numbers[chart.counts[_ITEMS], place] = 0 if pick == NONE else number
+def _follow_choices(chart: Chart, rules: Joins, reading: _Reading, forest: Unpacked, link: Any) -> None:
+    """Walk from a rule's link down to its states and facts. Where no link is chosen yet, choose the first."""
+    written, pending = reading.written[0], reading.pending
+    pending[0], waiting, passed, slot = link.left, 1, 0, int64(rules.joins[link.cause].first_slot)
+    while waiting > 0:
+        waiting -= 1
+        item = pending[waiting]
+        if rules.states[chart.items[item].kind] != NONE:
+            forest.tails[written.tails + rules.slots[slot]] = forest_node(chart.items, forest.queue, item)
+            slot += 1
+            continue
+        if passed == written.choices:
+            reading.choices[passed] = chart.items[item].link
+            written.choices += 1
+        way = chart.links[reading.choices[passed]]
+        passed += 1
+        for part in (way.right, way.left):
+            pending[waiting] = part
+            waiting += part != NONE
+        if 0 <= ~way.cause < len(reading.facts):
+            _read_fact(reading, forest, int64(~way.cause))
 
 
 @inline
-def _link(chart: _Chart, left: int, right: int, cause: int, following: int) -> int:
-    """Return a new link in front of a chain."""
-    index: int = chart.counts[_LINKS]
-    if index == len(chart.links):
-        chart.counts[_FULL] = True
-        return following
-    link = chart.links[index]
-    link.left, link.right, link.cause, link.next = left, right, cause, following
-    chart.counts[_LINKS] += 1
-    return index
+def _write_edge(chart: Chart, rules: Joins, reading: _Reading, forest: Unpacked, head: int, link: Any) -> None:
+    top, written, bundle = forest.queue[head] if head else 0, reading.written[0], rules.joins[link.cause]
+    item, edge, match = chart.items[top], forest.edges[written.edges], forest.matches[written.edges]
+    match.start = item.start if item.words else max(chart.numbers[top, 0], 0)
+    match.stop = item.stop if item.words else match.start
+    match.first_read, match.words, match.arc, match.score = written.arcs, 0, NONE, 0.0
+    reading.edge_scores[written.edges] = 0.0
+    _follow_choices(chart, rules, reading, forest, link)
+    edge.head, edge.first_tail, edge.rank = head, written.tails, bundle.rank
+    edge.first_rule, edge.size, edge.match = bundle.first_rule, bundle.size, written.edges
+    edge.score = match.score + rules.rule_scores[bundle.first_rule]
+    written.edges += 1
+    written.tails += bundle.rank
 
 
 @inline
-def _join(chart: _Chart, rules: tuple[Array, Array, int, int], number: int, own: int, other: int) -> None:
-    joins, picks, state_kinds, span = rules
-    join, items = joins[number], chart.items
-    left, right = (own, other) if join.is_left else (other, own)
-    words, start, stop = int64(items[left].words), int64(items[left].start), int64(items[left].stop)
-    if right != NONE:
-        words, start, stop = words + items[right].words, min(start, items[right].start), max(stop, items[right].stop)
-    if GOAL_KIND < join.result < state_kinds and (0 < start < _FAR if join.glue else words > span):
-        return
-    _put_together(chart, picks, int64(join.pick), left, right)
-    item = items[_item(chart, int64(join.result), words, start, stop)]
-    item.link = _link(chart, left, right, number, int64(item.link))
-
-
-@inline
-def _entry(chart: _Chart, picks: Array, port: Any, item: int) -> Any:
-    _put_together(chart, picks, int64(port.key), item, item)
-    return chart.items[_item(chart, int64(port.port), int64(0), int64(0), int64(0))]
+def _next_choices(chart: Chart, reading: _Reading) -> bool:
+    """Advance the choices like an odometer, and say whether there were further ones."""
+    written, choices = reading.written[0], reading.choices
+    while written.choices > 0:
+        following = chart.links[choices[written.choices - 1]].next
+        if following != NONE:
+            choices[written.choices - 1] = following
+            return True
+        written.choices -= 1
+    return False
 
 
 @kernel
-def _recognize(
-    facts: Array,
-    kinds: Array,
-    truth: int,
-    arcs: Array,
-    first_joins: Array,
-    joins: Array,
-    first_ports: Array,
-    ports: Array,
-    picks: Array,
-    state_kinds: int,
-    span: int,
-    items: Array,
-    numbers: Array,
-    links: Array,
-    table: Array,
-    counts: Array,
-) -> None:
-    """Fill the chart. Its first item is the goal, which has links only if the input has a parse."""
-    chart, rules, none = _Chart(items, numbers, links, table, counts), (joins, picks, state_kinds, span), int64(NONE)
-    for slot in range(len(table)):
-        table[slot] = NONE
-    counts[_ITEMS] = counts[_LINKS] = counts[_FULL] = 0
-    for fact in range(-2, len(facts)):
-        kind = int64(kinds[facts[fact, RELATION]] if fact >= 0 else truth if fact == -1 else GOAL_KIND)
-        if kind != NONE and not counts[_FULL]:
-            for place in range(WIDTH):
-                numbers[counts[_ITEMS], place] = facts[fact, VALUES + place] if fact >= 0 else 0
-            words, start, stop = int64(0), int64(_FAR), int64(0)
-            if fact >= 0 and facts[fact, ARC] != NONE:
-                words, start, stop = 1, arcs[facts[fact, ARC]].source, arcs[facts[fact, ARC]].target
-            item = items[_item(chart, kind, words, start, stop)]
-            if fact >= -1:
-                item.link = _link(chart, none, none, ~fact if fact >= 0 else ~len(facts), int64(item.link))
-    index = int64(1)
-    while index < counts[_ITEMS] and not counts[_FULL]:
-        kind = int64(items[index].kind)
-        if kind < len(first_joins) - 1:
-            for port in range(first_ports[kind], first_ports[kind + 1]):
-                entry = _entry(chart, picks, ports[port], index)
-                if counts[_FULL]:
-                    return
-                entry.link = _link(chart, index, none, none, int64(entry.link))
-                waiting = entry.node
-                while waiting != NONE:
-                    _join(chart, rules, int64(links[waiting].cause), int64(links[waiting].left), index)
-                    waiting = links[waiting].next
-            for number in range(first_joins[kind], first_joins[kind + 1]):
-                if joins[number].port == NONE:
-                    _join(chart, rules, number, index, none)
-                    continue
-                entry = _entry(chart, picks, joins[number], index)
-                if counts[_FULL]:
-                    return
-                entry.node = _link(chart, index, none, number, int64(entry.node))
-                listed = entry.link
-                while listed != NONE:
-                    _join(chart, rules, number, index, int64(links[listed].left))
-                    listed = links[listed].next
-        index += 1
-
-
-@kernel
-def _unpack(
-    joins: Array,
-    slots: Array,
-    rule_scores: Array,
-    state_kinds: int,
-    facts: Array,
-    scores: Array,
-    fact_scores: Array,
-    items: Array,
-    numbers: Array,
-    links: Array,
-    path: Array,
-    own_scores: Array,
-    edges: Array,
-    tails: Array,
-    matches: Array,
-    queue: Array,
-    read_arcs: Array,
-) -> tuple[int, int, int, int]:
+def _unpack(chart: Chart, rules: Joins, reading: _Reading, forest: Unpacked) -> tuple[int, int, int, int]:
     """Write an edge for each choice of links between a state that the goal reaches and the states below it.
 
-    The choices are counted through like an odometer. Return the counts of edges, tails, nodes and arcs.
+    Return the counts of edges, tails, nodes and arcs.
     """
-    edge_count = tail_count = arc_count = head = 0
-    queue[0] = 1
-    while head < queue[0]:
-        top = queue[head] if head else 0
-        link, chosen = items[top].link, 0
+    written, head = reading.written[0], int64(0)
+    forest.queue[0] = 1
+    while head < forest.queue[0]:
+        link = chart.items[forest.queue[head] if head else 0].link
         while link != NONE:
-            bundle = joins[links[link].cause]
-            if edge_count == len(edges) or max(tail_count, arc_count) + path.shape[1] > len(tails):
+            room = len(forest.tails) - max(written.tails, written.arcs)
+            if written.edges == len(forest.edges) or room < len(reading.pending):
+                for node in range(1, forest.queue[0]):  # The next attempt numbers the nodes anew.
+                    chart.items[forest.queue[node]].node = NONE
                 return OUT_OF_SPACE, 0, 0, 0
-            edge, match = edges[edge_count], matches[edge_count]
-            match.start = items[top].start if items[top].words else numbers[top, 0]
-            match.stop = items[top].stop if items[top].words else match.start
-            match.first_read, match.words, match.arc, match.score = arc_count, 0, NONE, 0.0
-            path[0, 0], waiting, passed, child, own_scores[edge_count] = links[link].left, 1, 0, 0, 0.0
-            while waiting > 0:
-                waiting -= 1
-                item = path[0, waiting]
-                if items[item].kind < state_kinds:
-                    tails[tail_count + slots[bundle.first_slot + child]] = forest_node(items, queue, item)
-                    child += 1
-                    continue
-                if passed == chosen:
-                    path[1, chosen] = items[item].link
-                    chosen += 1
-                way = links[path[1, passed]]
-                passed += 1
-                for part in (way.right, way.left):
-                    path[0, waiting] = part
-                    waiting += part != NONE
-                if 0 <= ~way.cause < len(facts):
-                    fact = ~way.cause
-                    match.score += scores[fact]
-                    own_scores[edge_count] += fact_scores[fact]
-                    if facts[fact, FINAL] != NONE:
-                        match.start, match.stop = 0, facts[fact, FINAL]
-                    if facts[fact, ARC] != NONE:
-                        read_arcs[arc_count] = facts[fact, ARC]
-                        match.words += 1
-                        arc_count += 1
-                        if facts[fact, RELATION] == 0:  # A wildcard read it.
-                            match.arc = facts[fact, ARC]
-            edge.head, edge.first_tail, edge.rank = head, tail_count, bundle.rank
-            edge.first_rule, edge.size, edge.match = bundle.first_rule, bundle.size, edge_count
-            edge.score = match.score + rule_scores[bundle.first_rule]
-            edge_count += 1
-            tail_count += bundle.rank
-            while chosen > 0 and links[path[1, chosen - 1]].next == NONE:
-                chosen -= 1
-            if chosen > 0:
-                path[1, chosen - 1] = links[path[1, chosen - 1]].next
-            else:
-                link = links[link].next
+            _write_edge(chart, rules, reading, forest, head, chart.links[link])
+            if not _next_choices(chart, reading):
+                link = chart.links[link].next
         head += 1
-    return edge_count, tail_count, head, arc_count
+    return written.edges, written.tails, head, written.arcs

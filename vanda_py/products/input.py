@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from vanda_py.core.algebra import Algebra, PartialAlgebra
 from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.decomposition import Decomposition
 from vanda_py.core.forest import GOAL_RULE, Forest, MatchValues
@@ -17,9 +18,10 @@ from vanda_py.core.unbundling import distinct_bundles, single_edges, with_single
 from vanda_py.core.weights import RULE_WEIGHT
 from vanda_py.errors import GrammarError, VandaError
 from vanda_py.products.earley import earley_product
-from vanda_py.products.forest_grammar import grammar_of_edges
+from vanda_py.products.forest_grammar import all_terms, grammar_of_edges
 from vanda_py.products.general import general_product
 from vanda_py.products.trie import trie_of
+from vanda_py.products.values import with_value, with_values
 from vanda_py.runtime.arrays import Array
 
 
@@ -40,10 +42,13 @@ def input_product(
         return _constrained(grammar, input, on or grammar.grammar.other_than(grammar.source), max_span)
     on = on or next(iter(grammar.interpretations))
     check_input(grammar, on)
+    if is_evaluated(grammar, on):
+        everything = grammar.derived("all terms", lambda: all_terms(grammar))
+        return with_values(with_value(replace(everything, source=on), on, input), on)
     automaton = automaton_of(grammar, input, on)
     if isinstance(automaton, Decomposition):
-        return general_product(grammar, automaton, on, max_span)
-    return earley_product(grammar, automaton, on, max_span)
+        return with_values(general_product(grammar, automaton, on, max_span), on)
+    return with_values(earley_product(grammar, automaton, on, max_span), on)
 
 
 def joint_product(grammar: Grammar, inputs: Mapping[str, Any], *, max_span: int | None = None) -> Forest:
@@ -55,6 +60,12 @@ def joint_product(grammar: Grammar, inputs: Mapping[str, Any], *, max_span: int 
     for on, input in others:
         forest = input_product(forest, input, on)
     return forest
+
+
+def is_evaluated(grammar: Grammar, on: str) -> bool:
+    """Say whether an interpretation has no decomposition, and finds an input's derivations by evaluating them all."""
+    algebra = grammar.interpretation(on).algebra
+    return isinstance(algebra, PartialAlgebra) and type(algebra).decompose is Algebra.decompose
 
 
 def automaton_of(grammar: Grammar, input: Any, on: str) -> StringAutomaton | Decomposition:
@@ -71,7 +82,7 @@ def automaton_of(grammar: Grammar, input: Any, on: str) -> StringAutomaton | Dec
 def check_input(grammar: Grammar, on: str) -> None:
     """Say why an interpretation cannot be the input, if it cannot."""
     grammar.interpretation(on).algebra.require_support(on)
-    if len(copying := grammar.nonlinear(on)[1]):
+    if len(copying := grammar.nonlinear(on)[1]) and not is_evaluated(grammar, on):
         rule = grammar.describe(copying[0])
         raise GrammarError(f"rule {rule} uses a child twice in [{on}], so [{on}] cannot be the input")
 
@@ -98,6 +109,8 @@ def _constrained(forest: Forest, input: Any, on: str, max_span: int | None) -> F
     """Parse with the forest's edges as rules, and put the result in terms of the forest's own rules again."""
     grammar = forest.grammar
     check_input(grammar, on)
+    if is_evaluated(grammar, on):
+        return with_value(forest, on, input)
     automaton = automaton_of(grammar, input, on)
     if not forest:
         return forest

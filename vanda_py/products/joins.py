@@ -1,96 +1,92 @@
-"""The inverse homomorphism of the general input product, compiled into binary joins.
-
-Each distinct subterm of the images, with the states of its variables, is a kind of item, so rules
-share the work on what they have in common. A join makes items of one kind from those of two others.
-"""
+"""The inverse homomorphism of the general input product: compiles a grammar's images into binary joins."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Hashable, Mapping, Sequence
+import itertools
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from vanda_py.core.components import useful_edges
-from vanda_py.core.decomposition import WIDTH, Clause, Relation, Scheme, goal_relation
-from vanda_py.core.forest import GOAL_RULE, RuleList
+from vanda_py.core import limits
+from vanda_py.core.decomposition import ImageScheme, OperationScheme, Scheme
+from vanda_py.core.forest import GOAL_RULE
 from vanda_py.core.grammar import Grammar
-from vanda_py.core.vocabulary import Vocabulary
-from vanda_py.runtime.arrays import NONE, Array, Ragged, offsets_of, record
+from vanda_py.errors import GrammarError, LimitError
+from vanda_py.products.join_order import Pattern, Step, keep_left, reordered, steps_of
+from vanda_py.products.join_table import GOAL_KIND, TRUTH, Bundle, JoinTable, Program
+from vanda_py.runtime.arrays import NONE
 
-GOAL_KIND = 0
-TRUTH: Relation = ("truth",)
-"""Holds of every input, and has no numbers."""
-
-JOIN = record(
-    result=np.int32,
-    port=np.int32,  # The other kind, as indexed by the numbers that must agree; NONE if there is no other.
-    key=np.int32,  # The row of `picks` with those numbers of the own item.
-    pick=np.int32,  # The row with the result's numbers; those of the right item count from WIDTH.
-    is_left=np.bool_,
-    glue=np.bool_,
-    first_rule=np.int32,  # A join into a state applies a bundle of rules.
-    size=np.int32,
-    first_slot=np.int32,  # Where `slots` says which child each state below it is, from the left.
-    rank=np.int32,
-)
-PORT = record(port=np.int32, key=np.int32)
-
-
-class Program(NamedTuple):
-    """Kinds below `state_kinds` are the goal and each state of the grammar at each width."""
-
-    joins: Ragged
-    """For each kind, the joins that its items start. Of two kinds, that is the one with fewer joins."""
-    ports: Ragged
-    """For each kind, the ways in which others look its items up."""
-    picks: Array
-    slots: Array
-    state_kinds: int
-    largest: int
-    """The most items between a state and the states and facts below it."""
-    relations: Mapping[Relation, int]
-    rule_list: RuleList
+_DROPPED = object()
+"""The sort of a derivation whose value does not matter, because an ancestor drops it."""
 
 
 def program_of(grammar: Grammar, on: str, scheme: Scheme) -> Program:
     """Return the joins for one interpretation. They are compiled once a grammar."""
-    return grammar.derived(("joins", on, scheme), lambda: _Compiler(grammar, on, scheme).program())
+
+    def compiled() -> Program:
+        if isinstance(scheme, ImageScheme):
+            return _ByImage(grammar, on, scheme).program()
+        assert isinstance(scheme, OperationScheme)
+        return _ByOperation(grammar, on, scheme).program()
+
+    return grammar.derived(("joins", on, scheme), compiled)
 
 
-_Picks = tuple[int, ...]
-_Pattern = tuple[_Picks, _Picks, _Picks]
-"""The numbers of the left and of the right item that must agree, and those of the result."""
+class _Value(NamedTuple):
+    """One sort of value that an image can have."""
 
-
-class _Step(NamedTuple):
-    source: int | Relation
+    sort: Hashable
     width: int
-    pattern: _Pattern
+    kind: int
 
 
-def _steps(clause: Clause) -> list[_Step]:
-    """Join a body from the left, keeping only the variables that are still needed."""
-    last_use = {name: index for index, (_, names) in enumerate(clause.body) for name in names}
-    last_use |= dict.fromkeys(clause.result, len(clause.body))
-    steps: list[_Step] = []
-    live: list[Hashable] = []
-    for index, (source, variables) in enumerate(clause.body):
-        names = list(variables)
-        shared = [name for name in names if name in live]
-        kept = [name for name in dict.fromkeys(live + names) if last_use[name] > index or index == 0]
-        kept = list(clause.result) if index == len(clause.body) - 1 else kept
-        picks = tuple(live.index(name) if name in live else WIDTH * (index > 0) + names.index(name) for name in kept)
-        steps.append(
-            _Step(source, len(names), (tuple(map(live.index, shared)), tuple(map(names.index, shared)), picks))
-        )
-        live = kept
-    return steps
+class _Compiler:
+    """Turns the kinds of images into those of states, and the kinds of final states into the goal."""
 
+    def __init__(self, grammar: Grammar, on: str, scheme: Scheme) -> None:
+        self.grammar, self.on, self.interpretation = grammar, on, grammar.interpretation(on)
+        self.goal, self.table = scheme.goal, JoinTable()
+        self.heads, self.glue, self.children = grammar.heads.tolist(), grammar.glue.tolist(), grammar.children.rows()
+        self.sorts: defaultdict[int, dict[Hashable, int]] = defaultdict(dict)
+        """For each state, the sorts of its values so far, with their widths."""
+        self.drops = False
+        self.accepted = self.table.new_kind()
+        self.table.bundles[Bundle(GOAL_KIND, self.accepted, 0, (0,), True)] = [GOAL_RULE]
 
-def _keep_left(width: int) -> _Pattern:
-    return (), (), tuple(range(width))
+    def add_images(self) -> None:
+        raise NotImplementedError
+
+    def add_rule(self, rule: int, value: _Value, used: Sequence[int]) -> None:
+        """Give a rule's head a value of its image, below which lie the children `used`, from the left."""
+        head, children = self.heads[rule], self.children[rule]
+        unused = [child for child in range(len(children)) if child not in used]
+        kind = self.and_any(value.kind, value.width, [children[child] for child in unused])
+        glue = self.glue[rule] and value.sort is not _DROPPED
+        bundle = Bundle(self.table.state(head, value.sort), kind, value.width, (*used, *unused), glue)
+        self.table.bundles.setdefault(bundle, []).append(rule)
+        self.sorts[head][value.sort] = value.width
+
+    def and_any(self, kind: int, width: int, states: Sequence[int]) -> int:
+        """Return the kind of an item that is followed by any derivations of some states."""
+        for state in states:
+            kind, self.drops = self.table.join(kind, self.table.state(state, _DROPPED), keep_left(width)), True
+        return kind
+
+    def add_goal(self) -> None:
+        for final in self.grammar.finals:
+            for sort, width in self.sorts[final].items():
+                if clause := self.goal(sort, width):
+                    steps, state = steps_of(clause), self.table.state(final, sort)
+                    kinds = [state if isinstance(s.source, int) else self.table.relation(s.source) for s in steps]
+                    self.table.add(self.accepted, *self.table.all_but_last(steps, kinds))
+
+    def program(self) -> Program:
+        self.add_images()
+        self.add_goal()
+        for rule in range(len(self.grammar)) if self.drops else ():
+            self.add_rule(rule, _Value(_DROPPED, 0, self.table.relation(TRUTH)), ())
+        return self.table.program(self.grammar.scores)
 
 
 class _Subterm(NamedTuple):
@@ -100,103 +96,31 @@ class _Subterm(NamedTuple):
     """Its arguments or, for a variable, `~state`."""
 
 
-class _Compiler:
-    def __init__(self, grammar: Grammar, on: str, scheme: Scheme) -> None:
-        self.grammar, self.images, self.scheme = grammar, grammar.interpretation(on), scheme
-        # Width 0 is for a derivation whose value does not matter, because an ancestor drops it.
-        self.widths = (0, *scheme.widths)
-        self.state_kinds = 1 + len(grammar.states) * len(self.widths)
-        self.sizes = [1] * self.state_kinds
-        self.relations: dict[Relation, int] = {}
-        self.patterns: Vocabulary[_Pattern] = Vocabulary()
-        self.joins: list[tuple[int, int, int, int]] = []
-        self.shared: dict[tuple[int, int, _Pattern], int] = {}
+_Bodies = list[list[Step]]
+
+
+class _ByOperation(_Compiler):
+    """Makes a kind of each distinct subterm of the images, with the states of its variables."""
+
+    def __init__(self, grammar: Grammar, on: str, scheme: OperationScheme) -> None:
+        super().__init__(grammar, on, scheme)
+        self.scheme = scheme
         self.subterms = [
-            _Subterm({width: self.state(state, width) for width in scheme.widths}, (~state,))
+            _Subterm({width: self.table.state(state, width) for width in scheme.widths}, (~state,))
             for state in range(len(grammar.states))
         ]
         self.known: dict[tuple[Hashable, ...], int] = {}
-        self.bundles: dict[tuple[int, int, int, _Picks, bool], list[int]] = {}
-        self.drops = False
         self.plan = functools.cache(self._plan)
 
-    def state(self, state: int, width: int) -> int:
-        return 1 + state * len(self.widths) + self.widths.index(width)
+    def _plan(self, symbol: int) -> tuple[_Bodies, _Bodies]:
+        clauses, gather = self.scheme.operation(*self.interpretation.symbols.names[symbol])
+        return list(map(steps_of, clauses)), list(map(steps_of, gather))
 
-    def new_kind(self) -> int:
-        self.sizes.append(1)
-        return len(self.sizes) - 1
-
-    def relation(self, relation: Relation) -> int:
-        return self.relations.get(relation) or self.relations.setdefault(relation, self.new_kind())
-
-    def emit(self, result: int, left: int, right: int, pattern: _Pattern) -> int:
-        self.joins.append((result, left, right, self.patterns.add(pattern)))
-        if result >= self.state_kinds:
-            self.sizes[result] = max(self.sizes[result], 1 + self.sizes[left] + self.sizes[max(right, 0)])
-        return result
-
-    def join(self, left: int, right: int, pattern: _Pattern) -> int:
-        key = left, right, pattern
-        return self.shared.get(key) or self.shared.setdefault(key, self.emit(self.new_kind(), *key))
-
-    def and_any(self, kind: int, width: int, states: Sequence[int]) -> int:
-        """Return the kind of an item that is followed by any derivations of some states."""
-        self.drops |= bool(states)
-        for state in states:
-            kind = self.join(kind, self.state(state, 0), _keep_left(width))
-        return kind
-
-    def dropped(self, subterm: int) -> int:
-        states, pending = [], [subterm]
-        while pending:
-            part = pending.pop()
-            if part < 0:
-                states.append(~part)
-            else:
-                pending += reversed(self.subterms[part].parts)
-        return self.and_any(self.relation(TRUTH), 0, states)
-
-    def _plan(self, symbol: int) -> tuple[tuple[tuple[_Step, ...], ...], ...]:
-        operation = self.scheme.operation(*self.images.symbols.names[symbol])
-        return tuple(tuple(tuple(_steps(clause)) for clause in clauses) for clauses in operation)
-
-    def apply(self, name: Hashable, clauses: Sequence[Sequence[_Step]], arguments: Sequence[int]) -> int:
-        """Return the number of a subterm, compiling it if it is new."""
-        key = (name, *arguments)
-        if key not in self.known:
-            ends: dict[int, list[tuple[int, int, _Pattern]]] = {}
-            for steps in clauses:
-                if kinds := self.body(steps, arguments):
-                    left = kinds[0]
-                    for step, right in zip(steps[1:-1], kinds[1:], strict=False):
-                        left = self.join(left, right, step.pattern)
-                    pattern = steps[-1].pattern
-                    ends.setdefault(len(pattern[2]), []).append((left, kinds[-1] if len(kinds) > 1 else NONE, pattern))
-            self.known[key] = len(self.subterms)
-            self.subterms.append(_Subterm({width: self.union(width, ways) for width, ways in ends.items()}, arguments))
-        return self.known[key]
-
-    def body(self, steps: Sequence[_Step], arguments: Sequence[int]) -> list[int] | None:
-        kinds = []
-        for source, width, _ in steps:
-            if not isinstance(source, int):
-                kinds.append(self.relation(source))
-            elif not width:
-                kinds.append(self.dropped(arguments[source]))
-            elif kind := self.subterms[arguments[source]].kinds.get(width):
-                kinds.append(kind)
-            else:
-                return None
-        return kinds
-
-    def union(self, width: int, ways: list[tuple[int, int, _Pattern]]) -> int:
-        if len(ways) == 1 and ways[0][1:] == (NONE, _keep_left(width)):
-            return ways[0][0]
-        kind = self.new_kind()
-        for way in ways:
-            self.emit(kind, *way)
-        return kind
+    def add_images(self) -> None:
+        for rule, symbols in enumerate(self.interpretation.images.rows()):
+            used = [~symbol for symbol in symbols if symbol < 0]
+            for width, kind in self.subterms[self.image(symbols, self.children[rule])].kinds.items():
+                self.add_rule(rule, _Value(width, width, kind), used)
 
     def image(self, symbols: list[int], children: list[int]) -> int:
         stack: list[int] = []
@@ -204,79 +128,125 @@ class _Compiler:
             if symbol < 0:
                 stack.append(children[~symbol])
                 continue
-            cut = len(stack) - self.images.symbols.names[symbol][1]
-            (clauses, gather), arguments = self.plan(symbol), stack[cut:][::-1]
+            cut = len(stack) - self.interpretation.symbols.names[symbol][1]
+            (bodies, gather), arguments = self.plan(symbol), stack[cut:][::-1]
             if gather:
-                arguments = [functools.reduce(lambda *pair: self.apply("gather", gather, pair), arguments)]
-            stack[cut:] = [self.apply(symbol, clauses, arguments)]
+                arguments = [functools.reduce(lambda *pair: self.subterm("gather", gather, pair), arguments)]
+            stack[cut:] = [self.subterm(symbol, bodies, arguments)]
         return stack[0]
 
-    def add_rules(self) -> None:
-        grammar = self.grammar
-        rules = list(
-            enumerate(zip(grammar.heads.tolist(), grammar.children.rows(), grammar.glue.tolist(), strict=True))
-        )
-        for (rule, (head, children, glue)), symbols in zip(rules, self.images.images.rows(), strict=True):
-            used = [~symbol for symbol in symbols if symbol < 0]
-            unused = sorted(set(range(len(children))).difference(used))
-            for width, kind in self.subterms[self.image(symbols, children)].kinds.items():
-                kind = self.and_any(kind, width, [children[child] for child in unused])
-                self.bundles.setdefault((self.state(head, width), kind, width, (*used, *unused), glue), []).append(rule)
-        for rule, (head, children, _) in rules if self.drops else ():
-            kind = self.and_any(self.relation(TRUTH), 0, children)
-            self.bundles.setdefault((self.state(head, 0), kind, 0, tuple(range(len(children))), False), []).append(rule)
+    def subterm(self, operation: Hashable, bodies: _Bodies, arguments: Sequence[int]) -> int:
+        """Return the number of a subterm, compiling it if it is new."""
+        key = (operation, *arguments)
+        if key not in self.known:
+            ways: dict[int, list[tuple[int, int, Pattern]]] = {}
+            for steps in bodies:
+                if kinds := self.kinds(steps, arguments):
+                    ways.setdefault(len(steps[-1].pattern.result), []).append(self.table.all_but_last(steps, kinds))
+            self.known[key] = len(self.subterms)
+            self.subterms.append(_Subterm({width: self.union(width, ways[width]) for width in ways}, arguments))
+        return self.known[key]
 
-    def program(self) -> Program:
-        accepted = self.new_kind()
-        self.bundles[GOAL_KIND, accepted, 0, (0,), True] = [GOAL_RULE]
-        for width in self.scheme.widths:
-            for final in self.grammar.finals:
-                numbers = tuple(range(width))
-                self.emit(
-                    accepted, self.state(final, width), self.relation(goal_relation(width)), (numbers, numbers, ())
-                )
-        self.add_rules()
-        first_bundle = len(self.joins)
-        for result, kind, width, _, _ in self.bundles:
-            self.emit(result, kind, NONE, _keep_left(width))
-        joins = np.zeros(len(self.joins), JOIN)
-        members, slots = (
-            Ragged.from_rows(list(self.bundles.values())),
-            Ragged.from_rows([key[3] for key in self.bundles]),
-        )
-        bundles = joins[first_bundle:]
-        bundles["first_rule"], bundles["size"] = members.offsets[:-1], members.lengths
-        bundles["first_slot"], bundles["rank"] = slots.offsets[:-1], slots.lengths
-        bundles["glue"] = [key[4] for key in self.bundles]
-        scores = np.append(self.grammar.scores, 0.0)[members.values]
-        order = np.lexsort((-scores, members.owners))
-        rule_list = RuleList(members.values[order], scores[order])
-        return Program(*self.index(joins), slots.values, self.state_kinds, max(self.sizes), self.relations, rule_list)
+    def kinds(self, steps: Sequence[Step], arguments: Sequence[int]) -> list[int] | None:
+        """Return the kind that each step of a body joins, or None if an argument never has the width."""
+        kinds = []
+        for source, width, _ in steps:
+            if not isinstance(source, int):
+                kinds.append(self.table.relation(source))
+            elif not width:
+                kinds.append(self.and_any(self.table.relation(TRUTH), 0, self.states_in(arguments[source])))
+            elif kind := self.subterms[arguments[source]].kinds.get(width):
+                kinds.append(kind)
+            else:
+                return None
+        return kinds
 
-    def index(self, joins: Array) -> tuple[Ragged, Ragged, Array]:
-        """Drop the joins that no parse can use, and list the others under the kinds that take part."""
-        table, count = np.array(self.joins, np.int32), len(self.sizes)
-        given = np.array(list(self.relations.values()), np.int32)
-        pairs = Ragged(np.arange(len(table) + 1) * 2, table[:, 1:3].ravel())
-        tails = Ragged.stack([pairs.where(pairs.values != NONE), Ragged(offsets_of(0 * given), given[:0])])
-        useful = useful_edges(np.append(table[:, 0], given), tails, count, [GOAL_KIND])[: len(table)]
-        joins, (result, left, right, pattern) = joins[useful], table[useful].T
+    def states_in(self, subterm: int) -> list[int]:
+        states, pending = [], [subterm]
+        while pending:
+            part = pending.pop()
+            if part < 0:
+                states.append(~part)
+            else:
+                pending += reversed(self.subterms[part].parts)
+        return states
 
-        rows: Vocabulary[_Picks] = Vocabulary()
-        patterns = np.array([[rows.add(picks) for picks in each] for each in self.patterns.names], np.int32)[pattern]
-        picks = np.array([(*row, *[NONE] * (WIDTH - len(row))) for row in rows.names], np.int32)
-        uses = np.bincount(np.concatenate([left, right[right != NONE]]), minlength=count)
-        is_left = (right == NONE) | (uses[left] <= uses[right])
-        own, other = np.where(is_left, left, right), np.where(is_left, right, left).astype(np.int64)
-        own_key, other_key = np.where(is_left, patterns[:, :2].T, patterns[:, 1::-1].T)
-        lookups, numbers = np.unique(other * len(rows) + other_key, return_inverse=True)
-        joins["result"], joins["is_left"], joins["key"], joins["pick"] = result, is_left, own_key, patterns[:, 2]
-        joins["port"] = np.where(other == NONE, NONE, count + numbers)
-        ports = np.zeros(len(lookups), PORT)
-        ports["port"], ports["key"] = count + np.arange(len(lookups)), lookups % len(rows)
-        order = np.argsort(own, kind="stable")
-        return (
-            Ragged.from_owners(own[order], joins[order], count),
-            Ragged.from_owners(lookups[lookups >= 0] // len(rows), ports[lookups >= 0], count),
-            picks,
-        )
+    def union(self, width: int, ways: list[tuple[int, int, Pattern]]) -> int:
+        if len(ways) == 1 and ways[0][1:] == (NONE, keep_left(width)):
+            return ways[0][0]
+        kind = self.table.new_kind()
+        for way in ways:
+            self.table.add(kind, *way)
+        return kind
+
+
+class _Plan(NamedTuple):
+    sort: Hashable
+    steps: list[Step]
+    is_last_resort: bool
+
+
+_Sorts = dict[int, Hashable]
+"""The sort of each child that an image uses."""
+
+
+class _ByImage(_Compiler):
+    """Compiles a version of each rule for every choice of its children's sorts, until no state gets a new sort."""
+
+    def __init__(self, grammar: Grammar, on: str, scheme: ImageScheme) -> None:
+        super().__init__(grammar, on, scheme)
+        self.scheme, self.images = scheme, list(map(tuple, self.interpretation.images.rows()))
+        self.used = [sorted({~symbol for symbol in symbols if symbol < 0}) for symbols in self.images]
+        self.users: defaultdict[int, list[int]] = defaultdict(list)
+        for rule, children in enumerate(self.used):
+            for child in children:
+                self.users[self.children[rule][child]].append(rule)
+        self.waiting = dict.fromkeys(reversed(range(len(grammar))))
+        self.tried: set[Hashable] = set()
+        self.plans: dict[Hashable, _Plan | None] = {}
+        self.last_resorts: list[tuple[int, _Sorts, _Plan]] = []
+        self.has_clause: set[int] = set()
+
+    def add_images(self) -> None:
+        while self.waiting:
+            while self.waiting:
+                self.try_rule(self.waiting.popitem()[0])
+            while self.last_resorts:
+                rule, sorts, plan = self.last_resorts.pop()
+                if rule not in self.has_clause:
+                    self.add_version(rule, sorts, plan)
+
+    def try_rule(self, rule: int) -> None:
+        for choice in itertools.product(*(self.sorts[self.children[rule][child]] for child in self.used[rule])):
+            if (rule, choice) in self.tried:
+                continue
+            self.tried.add((rule, choice))
+            if len(self.tried) > len(self.images) + limits.SORTED_RULES:
+                raise LimitError(f"the rules need more than {limits.SORTED_RULES:,} versions to parse [{self.on}]")
+            sorts = dict(zip(self.used[rule], choice, strict=True))
+            if (plan := self.plan(rule, sorts)) and plan.is_last_resort:
+                self.last_resorts.append((rule, sorts, plan))
+            elif plan:
+                self.has_clause.add(rule)
+                self.add_version(rule, sorts, plan)
+
+    def plan(self, rule: int, sorts: _Sorts) -> _Plan | None:
+        key = (self.images[rule], *sorts.values())
+        if key not in self.plans:
+            try:
+                found = self.scheme.clause(self.interpretation.image(rule, len(self.children[rule])), sorts)
+            except GrammarError as error:
+                described = self.grammar.describe(rule)
+                raise GrammarError(f"rule {described} {error} in [{self.on}], so that cannot be the input") from None
+            self.plans[key] = found and _Plan(found.sort, steps_of(reordered(found.clause)), found.is_last_resort)
+        return self.plans[key]
+
+    def add_version(self, rule: int, sorts: _Sorts, plan: _Plan) -> None:
+        table, children, sources = self.table, self.children[rule], [step.source for step in plan.steps]
+        kinds = [table.state(children[s], sorts[s]) if isinstance(s, int) else table.relation(s) for s in sources]
+        left, right, pattern = table.all_but_last(plan.steps, kinds)
+        width = len(pattern.result)
+        kind = left if (right, pattern) == (NONE, keep_left(width)) else table.join(left, right, pattern)
+        if plan.sort not in self.sorts[self.heads[rule]]:
+            self.waiting |= dict.fromkeys(self.users[self.heads[rule]])
+        self.add_rule(rule, _Value(plan.sort, width, kind), [source for source in sources if isinstance(source, int)])

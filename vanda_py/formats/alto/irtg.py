@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import decimal
+import json
 import math
+import re
 from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from vanda_py.algebras import ALGEBRAS
-from vanda_py.core.algebra import Algebra, UnsupportedAlgebra
+from vanda_py.algebras.sets import SetAlgebra
+from vanda_py.core.algebra import Algebra, PartialAlgebra, UnsupportedAlgebra
 from vanda_py.core.grammar import Grammar, Rule
-from vanda_py.core.terms import Image, Term, Variable, rewrite
+from vanda_py.core.terms import Image, Term, Variable, preorder, rewrite
 from vanda_py.core.weights import RULE_WEIGHT
-from vanda_py.errors import FormatError, warn
+from vanda_py.errors import FormatError, VandaError, warn
 from vanda_py.formats.alto.syntax import (
     DECIMALS,
     ESCAPED_STAR,
@@ -25,6 +28,8 @@ from vanda_py.formats.alto.syntax import (
 )
 from vanda_py.formats.files import PathLike, collection_paused, read_text
 from vanda_py.products.automata import as_automaton
+
+_WORLD = re.compile(r'^[ \t]*(?://|/\*)?[ \t]*(?=\{\s*["}])', re.MULTILINE)
 
 _FIRST_WEIGHT = 0.5
 """What Alto gives a declared feature until it is trained."""
@@ -60,7 +65,7 @@ def parse_irtg(text: str, name: PathLike = "<irtg>", algebras: Iterable[Algebra]
             elif statement.name in declared:
                 source.fail(statement.place, "this interpretation is declared twice")
             else:
-                declared[statement.name] = _algebra(source, statement, known)
+                declared[statement.name] = _with_world(source, _algebra(source, statement, known))
         if not declared:
             raise FormatError("the grammar must begin with 'interpretation NAME: ALGEBRA'", name, 1)
         return _with_features(_grammar(source, statements, declared), source, features)
@@ -103,6 +108,7 @@ def _grammar(source: Source, statements: list[RuleSyntax], algebras: dict[str, A
     source.warn(repeated, "rules are repeated")
     source.warn_of_lookalikes()
     _warn_of_missing_states(source, statements)
+    _warn_of_symbols_without_value(source, statements, algebras)
     if not source.finals:
         warn(f"{source.path}: no state is marked as final with !, so nothing will parse")
     return Grammar.from_rules(algebras, filter(None, rules.values()), source.finals)
@@ -115,6 +121,32 @@ def _warn_of_missing_states(source: Source, statements: list[RuleSyntax]) -> Non
             if child not in heads and child not in missing:
                 missing[child] = rule.place, f"no rule derives the state {child}, so rules that use it never apply"
     source.warn(list(missing.values()), "states have no rule")
+
+
+def _warn_of_symbols_without_value(source: Source, rules: list[RuleSyntax], algebras: dict[str, Algebra]) -> None:
+    partial = {name: algebra for name, algebra in algebras.items() if isinstance(algebra, PartialAlgebra)}
+    remarks = []
+    for name, image, place in (image for rule in rules for image in rule.images if image[0] in partial):
+        for node in (node for node in preorder(image) if isinstance(node, Term)):
+            try:
+                partial[name].check(node.label, len(node.children))
+            except VandaError as error:
+                remarks.append((place, f"{node.label!r} has no value, so its rule never applies; {error}"))
+    source.warn(remarks, "symbols have no value")
+
+
+def _with_world(source: Source, algebra: Algebra) -> Algebra:
+    """Give a set algebra the first JSON object that starts a line of a comment."""
+    if not isinstance(algebra, SetAlgebra) or algebra.options or not (match := _WORLD.search(source.text)):
+        return algebra
+    line = source.text.count("\n", 0, match.end()) + 1
+    try:
+        _, stop = json.JSONDecoder().raw_decode(source.text, match.end())
+        return algebra.with_options(source.text[match.end() : stop])
+    except json.JSONDecodeError as error:
+        raise FormatError(f"the world is not JSON: {error.msg}", source.path, error.lineno, error.colno) from None
+    except (VandaError, RecursionError) as error:
+        raise FormatError(str(error), source.path, line) from None
 
 
 def _with_features(grammar: Grammar, source: Source, features: list[FeatureSyntax]) -> Grammar:

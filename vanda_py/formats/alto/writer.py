@@ -39,6 +39,8 @@ def format_automaton(grammar: Grammar) -> str:
 def _grammar_parts(grammar: Grammar) -> Iterator[str]:
     for name, each in grammar.interpretations.items():
         yield f"interpretation {_quoted(name)}: {_quoted(each.algebra.alto_class)}\n"
+    for world in {each.algebra.options for each in grammar.interpretations.values()} - {""}:
+        yield f"// {world}\n"
     labels: dict[str, tuple[int, str]] = {}
     columns = [_images(grammar, name) for name in grammar.interpretations]
     ranks = grammar.children.lengths.tolist()
