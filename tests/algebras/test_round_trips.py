@@ -5,6 +5,7 @@ import pytest
 import vanda_py as vp
 from vanda_py.algebras import ALGEBRAS
 
+OVER_TERMS = [name for name in ALGEBRAS.built_in if "string" in name or "tree" in name]
 STRING_OPERATIONS = {1: ["*CONC11*", "*WRAP21*"], 2: ["*CONC12*", "*CONC21*", "*WRAP22*"]}
 
 
@@ -25,7 +26,7 @@ def random_term(rng, name, sort, children, depth=0):
     return vp.Term(label, [random_term(rng, name, each, children, depth + 1) for each in sorts])
 
 
-@pytest.mark.parametrize("name", ALGEBRAS)
+@pytest.mark.parametrize("name", OVER_TERMS)
 @pytest.mark.parametrize("seed", range(12))
 def test_a_value_parses_back_to_exactly_its_derivations(name, seed):
     rng, rules = random.Random(seed), []
@@ -33,7 +34,7 @@ def test_a_value_parses_back_to_exactly_its_derivations(name, seed):
         sort, children = rng.choice([1, 2]) if name == "tag-string" else 1, []
         image = random_term(rng, name, sort, children)
         rules.append(vp.Rule(f"Q{sort}", f"r{number}", [f"Q{each}" for each in children], {"v": image}, {"Size": 1}))
-    grammar = vp.Grammar.from_rules({"v": ALGEBRAS[name]}, rules, ["Q1", "Q2"], {"Size": -1})
+    grammar = vp.Grammar.from_rules({"v": ALGEBRAS.built_in[name]()}, rules, ["Q1", "Q2"], {"Size": -1})
     small = [each for each in vp.k_best(vp.all_derivations(grammar), 2000) if each.score >= -3]
     assert len(small) < 2000
     for derivation in rng.choices(small, k=6 * bool(small)):

@@ -109,9 +109,9 @@ def _graph_spans(text: str) -> Iterator[tuple[int, int]]:
         if match.lastgroup or token == '"':
             _fail(text, offset, f"nothing follows {token!r}" if match.lastgroup else "this quote is never closed")
         parts += token in "(:"
+        require_size(parts, len(opened))
         if token == "(":
             opened.append(offset)
-            require_size(parts, len(opened))
         elif token == ")":
             start, stop = opened.pop(), offset + 1
             if not text[start + 1 : start + 2].strip(")") or text[start + 1 : offset].isspace():
