@@ -90,7 +90,7 @@ def check_input(grammar: Grammar, on: str) -> None:
 def prepare_input(grammar: Grammar, on: str) -> None:
     """Check an interpretation and, if it is over strings, index it ahead of the first input."""
     check_input(grammar, on)
-    if grammar.interpretation(on).algebra.has_string_values:
+    if grammar.interpretation(on).algebra.has_string_values and not grammar.is_looked_up(on):
         trie_of(grammar, on)
 
 
