@@ -14,6 +14,7 @@ import pytest
 
 import vanda_py as vp
 from vanda_py.formats import entities
+from vanda_py.formats.documents.opening import open_document
 
 ROUNDS, SEED = int(os.environ.get("FUZZ_ROUNDS", "120")), int(os.environ.get("FUZZ_SEED", "0"))
 EXAMPLES = Path(__file__).resolve().parent.parent / "grammars"
@@ -137,6 +138,31 @@ def test_a_reader_gives_a_result_or_our_error(name, write):
     for _ in range(ROUNDS):
         with contextlib.suppress(vp.VandaError):
             use(write("input", mutated(rng, text)))
+
+
+DOCUMENTS = {
+    "a.po": 'msgid ""\nmsgstr "Plural-Forms: nplurals=2; plural=n != 1;\\n"\n\n'
+    '#, c-format\nmsgid "a %s"\nmsgid_plural "b %d"\n'
+    'msgstr[0] ""\nmsgstr[1] ""\n\nmsgid "c"\nmsgid_plural "d"\nmsgstr[0] "e"\nmsgstr[1] "f"\n',
+    "a.xlf": '<xliff><file><trans-unit><source>a <g id="1">b</g><x/></source><target/></trans-unit></file></xliff>',
+    "a.tmx": '<tmx><tu><tuv lang="de"><seg>a</seg></tuv><tuv lang="en"><seg><ph>b</ph>c</seg></tuv></tu></tmx>',
+    "a.csv": 'id,source,target\n1,"a ""b""",c\n',
+    "a.html": "<!DOCTYPE html><p title='a'>b <i>c &amp; d</i><br><code>e</code><!-- f --></p><![CDATA[g]]>",
+    "a.vtt": "WEBVTT\n\n00:01.000 --> 00:02.000\n- <i>a</i>\n- b\n",
+}
+
+
+@pytest.mark.filterwarnings("ignore::vanda_py.VandaWarning")
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_a_document_gives_a_result_or_our_error(name, write):
+    rng = random.Random(SEED)
+    for _ in range(ROUNDS):
+        path = write(name, mutated(rng, DOCUMENTS[name]))
+        with contextlib.suppress(vp.VandaError):
+            vp.read_corpus(path)
+        with contextlib.suppress(vp.VandaError):
+            document = open_document(path)
+            document.filled({passage: passage for passage in document.passages()}.get, "de")
 
 
 def test_a_model_directory_gives_a_result_or_our_error(root, tmp_path):

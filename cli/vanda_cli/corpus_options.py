@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from vanda_py import Term
+    from vanda_py import Bitext, Term
 
 FILE = click.Path(exists=True, dir_okay=False)
 OUTPUT = click.Path(dir_okay=False, readable=False)
@@ -27,22 +27,38 @@ max_rules_option = click.option(
 force_option = click.option("--force", is_flag=True, help="Replace what the output already holds.")
 
 
+corpus_option = click.option(
+    "--corpus",
+    type=FILE,
+    multiple=True,
+    help="Instead: TMX, XLIFF, PO, CSV, or 'source ||| target' or tab-separated lines; repeatable.",
+)
+
+
 def corpus_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the arguments that `read_corpus` takes."""
-    command = click.option("--corpus", type=FILE, help="Instead: 'source ||| target' or tab-separated lines.")(command)
+    command = corpus_option(command)
     command = click.option("--target", type=FILE, help="Their translations, line by line.")(command)
     return click.option("--source", type=FILE, help="Source sentences, one a line.")(command)
 
 
-def read_corpus(source: str | None, target: str | None, corpus: str | None) -> list[list[str]]:
-    """Return the source lines and the target lines."""
+def read_pairs(
+    source: str | None, target: str | None, corpus: Sequence[str], languages: Sequence[str] | None = None
+) -> Bitext:
+    """Return the source lines, the target lines, and their languages as given here or in the files."""
     import vanda_py as vp
 
     if corpus and not (source or target):
-        return vp.read_bitext(corpus)
+        return vp.read_corpus(*corpus, languages=languages)
     if source and target and not corpus:
-        return vp.read_parallel(source, target)
+        sources, targets = vp.read_parallel(source, target)
+        return vp.Bitext(sources, targets, (languages[0], languages[1]) if languages else (None, None))
     raise click.UsageError("Give --source and --target, or --corpus alone.")
+
+
+def read_corpus(source: str | None, target: str | None, corpus: Sequence[str]) -> list[list[str]]:
+    """Return the source lines and the target lines."""
+    return list(read_pairs(source, target, corpus)[:2])
 
 
 def is_missing_tree(line: str) -> bool:

@@ -15,6 +15,7 @@ from vanda_cli.corpus_options import (
     OUTPUT,
     check_output,
     check_outputs,
+    corpus_option,
     corpus_options,
     force_option,
     jobs_option,
@@ -60,7 +61,7 @@ def align(
 
         pairs = read_corpus(**corpus)
         if trees:
-            pairs[1] = leaves_of(pairs[1], corpus["target"] or corpus["corpus"])
+            pairs[1] = leaves_of(pairs[1], corpus["target"] or ", ".join(corpus["corpus"]))
         with workers(jobs, scheduler, scratch) as threads, progress("Aligning"):
             alignments = vp.align_packed(*pairs, symmetrize=symmetrize, jobs=threads, memory=memory, scratch=scratch)
         if output:
@@ -148,7 +149,7 @@ def _extract_from_trees(alignments: str, compose: int, output: str, force: bool,
 
         (check_output if vp.is_irtg(output) else vp.check_destination)(output, force)
         sources, targets = read_corpus(**corpus)
-        parsed = list(read_trees(targets, corpus["target"] or corpus["corpus"]))
+        parsed = list(read_trees(targets, corpus["target"] or ", ".join(corpus["corpus"])))
         # A sentence on which the parser failed may have been aligned before. Its links fit, and are then dropped.
         links = vp.read_links(alignments, sources, [sentence or _ANY_SENTENCE for _, sentence in parsed])
         links = [own if tree else [] for own, (tree, _) in zip(links, parsed, strict=True)]
@@ -195,8 +196,9 @@ def lm(
 
 @click.command()
 @model_options
-@click.option("--dev-source", type=FILE, required=True, help="Sentences to tune on.")
-@click.option("--dev-target", type=FILE, required=True, multiple=True, help="Their references; repeatable.")
+@click.option("--dev-source", type=FILE, help="Sentences to tune on.")
+@click.option("--dev-target", type=FILE, multiple=True, help="Their references; repeatable.")
+@corpus_option
 @click.option("--dev-images", type=FILE, metavar="LIST", help="Their images, for a model with a scorer.")
 @input_format_option
 @click.option("--rounds", type=POSITIVE, default=8, show_default=True, metavar="N", help="Rounds of decoding.")
@@ -210,8 +212,9 @@ def lm(
 @force_option
 @interruptible
 def tune(
-    dev_source: str,
+    dev_source: str | None,
     dev_target: tuple[str, ...],
+    corpus: tuple[str, ...],
     dev_images: str | None,
     input_format: str,
     rounds: int,
@@ -227,12 +230,18 @@ def tune(
 
     MODEL and its options are those of decode. Tuning starts from the model's own weights.
     """
+    if bool(dev_source) != bool(dev_target) or bool(dev_source) == bool(corpus):
+        raise click.UsageError("Give --dev-source and --dev-target, or --corpus alone.")
     check_output(output, force)
     with plain_messages():
         import vanda_py as vp
 
-        lines, *references = vp.read_parallel(dev_source, *dev_target)
         model = load_model(lattices=input_format == "plf", **options)
+        if dev_source:
+            lines, *references = vp.read_parallel(dev_source, *dev_target)
+        else:
+            lines, *references = vp.read_corpus(*corpus, languages=model.languages)[:2]
+        dev_source = dev_source or ", ".join(corpus)
         sources: list[str | vp.StringAutomaton] = list(lines)
         for index, line in enumerate(lines if input_format == "plf" else ()):
             try:

@@ -63,7 +63,7 @@ def train_scorer(
     directory: str,
     source: str | None,
     target: str | None,
-    corpus: str | None,
+    corpus: tuple[str, ...],
     images: str | None,
     entities: str | None,
     captions: str | None,
@@ -105,7 +105,7 @@ def train_scorer(
             visual.Corpus(
                 sources,
                 targets,
-                read_images(images, sources, str(source or corpus)) if images else None,
+                read_images(images, sources, source or ", ".join(corpus)) if images else None,
                 visual.Entities(entities, captions) if entities else None,
                 vp.read_links(alignments, sources, targets) if alignments else None,
             ),
