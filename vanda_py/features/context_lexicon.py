@@ -25,6 +25,8 @@ NO_WORD, OTHER_WORD = "", " "
 """Numbers 0 and 1 of both vocabularies: beyond the sentence or no translation, and an unknown word."""
 
 CHOICES = 24
+CLASSES = 100
+LONGEST_ROW = CLASSES + 1
 REACH = 4
 BAG_REACH = 12
 WINDOW = 2 * BAG_REACH + 1
@@ -42,7 +44,7 @@ class LexiconTables(NamedTuple):
     source_classes: Array
     target_classes: Array
     weights: Array
-    """Rows start at hashed places below a power of two, and may run on past it."""
+    """Rows start at hashed places, and overlap."""
     unit: float
     """What a weight of 1 stands for. Once trained, weights are single bytes."""
 
@@ -53,7 +55,7 @@ def _clue(kind: int, first: int, second: int) -> int:
 
 
 @inline
-def find_rows(tables: LexiconTables, mask: int, window: Array, rows: Array) -> int:
+def find_rows(tables: LexiconTables, window: Array, rows: Array) -> int:
     """Write where the weights of each clue start: by choice in column 0, by class in column 1. Return the number."""
     classes, word, count = tables.source_classes, int64(window[BAG_REACH]), 0
     for place in range(WINDOW):
@@ -70,8 +72,9 @@ def find_rows(tables: LexiconTables, mask: int, window: Array, rows: Array) -> i
         if offset != 0 and other != 0:
             rows[count, 0] = _clue(3 * WINDOW + side + 2 * (abs(offset) > REACH), other, int64(0))
             count += 1
+    places = len(tables.weights) - LONGEST_ROW
     for clue in range(count):
-        rows[clue, 0], rows[clue, 1] = scramble(rows[clue, 0] << 31 | word) & mask, rows[clue, 0] & mask
+        rows[clue, 0], rows[clue, 1] = scramble(rows[clue, 0] << 31 | word) % places, rows[clue, 0] % places
     return count
 
 
@@ -94,15 +97,9 @@ def predict(tables: LexiconTables, word: int, rows: Array, clues: int, probabili
     return count
 
 
-def hash_mask(weights: Array) -> int:
-    """Return the mask for the start of a row of weights."""
-    return (1 << (len(weights).bit_length() - 1)) - 1
-
-
 @kernel
 def _score_arcs(
     tables: LexiconTables,
-    mask: int,
     arcs: Array,
     words: Array,
     neighbours: Array,
@@ -126,7 +123,7 @@ def _score_arcs(
                 if other != NONE:
                     other = neighbours[arcs[other].target if side else arcs[other].source, side]
                 window[BAG_REACH + (distance if side else -distance)] = 0 if other == NONE else words[other]
-        count = predict(tables, int64(words[arc]), rows, find_rows(tables, mask, window, rows), scores[arc])
+        count = predict(tables, int64(words[arc]), rows, find_rows(tables, window, rows), scores[arc])
         for choice in range(count):
             scores[arc, choice] = max(np.log10(scores[arc, choice]), _FLOOR)
             choices[arc, choice] = tables.choices[tables.first_choices[words[arc]] + choice]
@@ -166,7 +163,7 @@ class ContextLexicon(CompiledFeature, kind="context lexicon"):
         scores, neighbours = np.empty((len(words), CHOICES)), np.empty((len(input.first_arcs), 2), np.int64)
         space = np.empty(WINDOW, np.int64), np.empty((MOST_CLUES, 2), np.int64)
         choices = np.full(scores.shape, NONE, np.int32)
-        _score_arcs(self.model, hash_mask(self.model.weights), input.arcs, words, neighbours, *space, scores, choices)
+        _score_arcs(self.model, input.arcs, words, neighbours, *space, scores, choices)
         bound = copy.copy(self)
         rules = *grammar.interpretation(forest.source).yields, *grammar.links
         bound.tables = (scores.ravel(), choices.ravel(), forest.read_arcs, *rules)

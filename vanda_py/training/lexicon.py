@@ -25,10 +25,9 @@ from vanda_py.training.ngrams.word_classes import cluster_text
 from vanda_py.training.numbered import checked_links, parallel_texts
 from vanda_py.training.workspace import Workspace
 
-_CLASSES = 100
 _EPOCHS, _RATE, _FIRST_SQUARES = 2, 0.07, 0.3
 _NEGLIGIBLE = 0.003
-_UNIT = 1 / 64  # Weights seldom pass 2, so a byte holds one.
+_WEIGHTS_PER_WORD, _FEWEST_WEIGHTS, _MOST_WEIGHTS = 30, 1 << 10, 1 << 24
 _BYTES_PER_WORD, _BYTES_PER_WEIGHT = 100, 8
 
 
@@ -43,26 +42,29 @@ def train_context_lexicon(
     """Learn which translation of each source word its context calls for. `memory` is a budget in bytes."""
     texts = parallel_texts(sources, targets)
     links = checked_links(*texts, alignments)
-    size = 1 << min(max((16 * len(texts[0].lines.values)).bit_length(), 10), 24)
+    size = min(max(_WEIGHTS_PER_WORD * len(texts[0].lines.values), _FEWEST_WEIGHTS), _MOST_WEIGHTS)
     needed = _BYTES_PER_WORD * len(texts[0].lines.values) + _BYTES_PER_WEIGHT * size
     Workspace(memory=memory).require(needed, "the context lexicon", "leave it out (--no-context-lexicon)")
     names = [Vocabulary([lexicon.NO_WORD, lexicon.OTHER_WORD, *text.words]) for text in texts]
     source, target = (Ragged(text.lines.offsets, text.lines.values + 2) for text in texts)
-    classes = [_class_numbers(own, cluster_text(text, _CLASSES, seed)) for own, text in zip(names, texts, strict=True)]
+    classes = [
+        _class_numbers(own, cluster_text(text, lexicon.CLASSES, seed)) for own, text in zip(names, texts, strict=True)
+    ]
 
     outcomes = _outcomes(source, target, links)
     choices, priors = _choices(source, outcomes, len(names[0]))
-    weights = np.zeros(size + max(CHOICES, _CLASSES + 1), np.float32)
+    weights = np.zeros(size + lexicon.LONGEST_ROW, np.float32)
     model = LexiconTables(choices.offsets, choices.values, priors, classes[0], classes[1], weights, 1.0)
     squares, rng = np.full(len(model.weights), _FIRST_SQUARES, np.float32), np.random.default_rng(seed)
     space = np.empty(WINDOW, np.int64), np.empty((lexicon.MOST_CLUES, 2), np.int64), np.empty(CHOICES)
     for _ in range(_EPOCHS):
         # Short calls let an interruption through.
         for pairs in np.array_split(rng.permutation(np.flatnonzero(links.lengths)), 1 + links.size // 2000):
-            _learn(model, lexicon.hash_mask(model.weights), pairs, *source, *outcomes, squares, *space)
-    del squares
-    rounded = np.rint(weights / _UNIT, out=weights).clip(-127, 127, out=weights).astype(np.int8)
-    return ContextLexicon(names[0], names[1], model._replace(weights=rounded, unit=_UNIT))
+            _learn(model, pairs, *source, *outcomes, squares, *space)
+    unit = float(max(weights.max(), -weights.min(), _NEGLIGIBLE)) / 127
+    weights /= unit
+    rounded = np.rint(weights, out=weights).astype(np.int8)
+    return ContextLexicon(names[0], names[1], model._replace(weights=rounded, unit=unit))
 
 
 def _outcomes(source: Ragged, target: Ragged, links: Ragged) -> Ragged:
@@ -93,7 +95,6 @@ def _class_numbers(words: Vocabulary[str], classes: Mapping[str, str]) -> Array:
 @kernel
 def _learn(
     model: LexiconTables,
-    mask: int,
     pairs: Array,
     offsets: Array,
     words: Array,
@@ -109,7 +110,7 @@ def _learn(
             for place in range(WINDOW):
                 other = token + place - BAG_REACH
                 window[place] = words[other] if offsets[pair] <= other < offsets[pair + 1] else 0
-            clues, word = find_rows(model, mask, window, rows), window[BAG_REACH]
+            clues, word = find_rows(model, window, rows), window[BAG_REACH]
             first, count = model.first_choices[word], predict(model, word, rows, clues, errors)
             linked = outcomes[outcome_offsets[token] : outcome_offsets[token + 1]]
             if _subtract_truth(errors, model.choices[first : first + count], linked):

@@ -78,6 +78,11 @@ def estimate_arpa(
         write_ngrams(levels, words.names, path)
 
 
+def pruning_for(word_count: int) -> tuple[int, ...]:
+    """Return a `prune` for a text of some length. The longer it is, the less an n-gram that it has once tells."""
+    return (0,) if word_count < 1_000_000 else (0, 0, 0, 1) if word_count < 4_000_000 else (0, 0, 1)
+
+
 def estimate_from_text(
     text: Text, order: int, prune: Sequence[int], name: str, quiet: bool, workspace: Workspace
 ) -> NgramModel:
