@@ -157,15 +157,10 @@ def collection_paused() -> Iterator[None]:
             gc.enable()
 
 
-def temporary_sibling(path: Path) -> Path:
-    """Return an unused name beside a path, from which a rename to it is atomic."""
-    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
-
-
 @contextlib.contextmanager
 def draft_of(path: Path) -> Iterator[Path]:
-    """Yield a `temporary_sibling` for a file or folder. What is not renamed is removed, also on Ctrl-C or SIGTERM."""
-    draft = temporary_sibling(path)
+    """Yield an unused name from which a rename to `path` is atomic. What stays there is removed, also on SIGTERM."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     _drafts.add(draft)
     try:
         yield draft

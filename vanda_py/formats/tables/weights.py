@@ -8,17 +8,12 @@ from collections.abc import Mapping
 from vanda_py.errors import FormatError
 from vanda_py.formats.files import PathLike, write_atomically
 from vanda_py.formats.tables.configuration import WEIGHT_LINE, read_configuration
-from vanda_py.formats.tables.dialects import MOSES, dialect_named
+from vanda_py.formats.tables.dialects import dialect_named
 
 
 def read_weights(path: PathLike, dialect: str = "cdec") -> dict[str, float]:
     """Read a weights file, `joshua.config` or `moses.ini`. Moses' vector `Name0` gives `Name0_0`, `Name0_1`, ..."""
     return read_configuration(path, dialect).weights
-
-
-def moses_vectors(values: Mapping[str, float]) -> dict[str, list[float]]:
-    """Put the features of each of Moses' tables and language models together again."""
-    return {name[:-1]: list(map(float, own)) for name, *own in map(str.split, MOSES.format_weights(values)[1:])}
 
 
 def write_weights(weights: Mapping[str, float], path: PathLike, dialect: str = "cdec") -> None:
