@@ -162,11 +162,21 @@ def _extract_from_trees(alignments: str, compose: int, output: str, force: bool,
                 vp.Model(grammar, (), {}, "source", "target").save(output, overwrite=force)
 
 
+def _counts(context: click.Context, option: click.Parameter, text: str | None) -> list[int]:
+    return [click.INT.convert(count, option, context) for count in (text or "").replace(",", " ").split()]
+
+
 @click.command()
 @click.argument("texts", metavar="TEXT...", nargs=-1, required=True, type=FILE)
 @click.option("--trees", is_flag=True, help="The lines are trees: use their leaves.")
 @click.option(
     "--order", type=POSITIVE, default=4, show_default=True, metavar="N", help="Length of the longest n-grams."
+)
+@click.option(
+    "--prune",
+    callback=_counts,
+    metavar="N,N,...",
+    help="Leave out n-grams seen at most N times, with an N for each length, such as 0,0,1.",
 )
 @resource_options
 @click.option("-o", "--output", type=OUTPUT, required=True, help="The ARPA file to write.")
@@ -176,6 +186,7 @@ def lm(
     texts: tuple[str, ...],
     trees: bool,
     order: int,
+    prune: list[int],
     jobs: int | None,
     scheduler: str | None,
     memory: int | None,
@@ -191,7 +202,7 @@ def lm(
         lines = []
         for path in texts:
             lines += leaves_of(vp.read_lines(path), path) if trees else vp.read_lines(path)
-        vp.estimate_arpa(lines, output, order, jobs=threads, memory=memory, scratch=scratch)
+        vp.estimate_arpa(lines, output, order, prune=prune, jobs=threads, memory=memory, scratch=scratch)
 
 
 @click.command()
