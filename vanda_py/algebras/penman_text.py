@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from vanda_py.core import limits
 from vanda_py.errors import LimitError, VandaError
 
+Line = TypeVar("Line")
 Edge = tuple[int, str, int]
 INVERSE = "-of"
 
@@ -146,6 +148,20 @@ def read_graphs(text: str, only_first: bool = False) -> GraphParts:
         if only_first:
             break
     return GraphParts(trees)
+
+
+def graph_blocks(lines: Iterable[Line]) -> Iterator[str | Line]:
+    """Join the lines between blank ones, as AMR files have a graph. A block with only comments is left out.
+
+    Anything that is not text, such as an error for a line, takes the place of its block.
+    """
+    for is_blank, group in itertools.groupby(lines, lambda line: isinstance(line, str) and not line.strip()):
+        block = list(group)
+        texts = [line for line in block if isinstance(line, str)]
+        if len(texts) < len(block):
+            yield next(line for line in block if not isinstance(line, str))
+        elif not is_blank and not all(text.lstrip().startswith("#") for text in texts):
+            yield "\n".join(texts)
 
 
 def _expectation(message: str) -> str:

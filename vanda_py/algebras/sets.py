@@ -7,9 +7,11 @@ import json
 import operator
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from vanda_py.core.algebra import PartialAlgebra
+from vanda_py.core.grammar import Grammar
 from vanda_py.errors import GrammarError, VandaError
 
 World = Mapping[str, Iterable[Sequence[str]]]
@@ -101,6 +103,16 @@ class SetAlgebra(PartialAlgebra):
 
     def accepts(self, input: Any, value: Relation) -> bool:
         return value == {(row,) if isinstance(row, str) else tuple(row) for row in input}
+
+
+def with_world(grammar: Grammar, world: World | str) -> Grammar:
+    """Return a grammar whose interpretations over sets speak of another world, given as a mapping or in JSON."""
+    algebra = SetAlgebra().with_options(world) if isinstance(world, str) else SetAlgebra(world)
+    over_sets = {name: each for name, each in grammar.interpretations.items() if isinstance(each.algebra, SetAlgebra)}
+    if not over_sets:
+        raise GrammarError("the grammar has no interpretation over sets, so it takes no world")
+    changed = {name: replace(each, algebra=algebra) for name, each in over_sets.items()}
+    return replace(grammar, interpretations={**grammar.interpretations, **changed})
 
 
 class Names(frozenset[str]):

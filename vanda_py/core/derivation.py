@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from vanda_py.core import limits
+from vanda_py.core.algebra import DiscontinuousAlgebra
 from vanda_py.core.display import Displayed
 from vanda_py.core.forest import STEP, Forest
 from vanda_py.core.grammar import Rule
@@ -201,9 +202,21 @@ class Derivation(Displayed):
     def _positions(self, on: str) -> list[dict[int, list[int]]]:
         """For each node, where each word of its image ends up in the whole."""
         positions: list[dict[int, list[int]]] = [{} for _ in self._nodes]
-        for position, (index, place) in enumerate(self.word_origins(on)):
+        algebra = self.origin.grammar.interpretation(on).algebra
+        has_no_order = not algebra.keeps_order and not isinstance(algebra, DiscontinuousAlgebra)
+        as_given = has_no_order and on == self.origin.source and self.origin.input.words
+        for position, (index, place) in enumerate(self._read_words(on) if as_given else self.word_origins(on)):
             positions[index].setdefault(place, []).append(position)
         return positions
+
+    def _read_words(self, on: str) -> list[tuple[int, int]]:
+        """As `word_origins`, but in the order of the input, since a graph can be written in many."""
+        interpretation, origins = self.origin.grammar.interpretation(on), {}
+        for index, arcs in enumerate(self.origin.arcs(self.steps).rows()[1:]):
+            symbols = interpretation.yields.row(self._nodes[index].rule)
+            places = {interpretation.words.names[symbol]: at for at, symbol in enumerate(symbols) if symbol >= 0}
+            origins |= {arc: (index, places.get(self.origin.input.words[arc], NONE)) for arc in arcs}
+        return [origins[arc] for arc in sorted(origins)]
 
     def word_origins(self, on: str) -> list[tuple[int, int]]:
         """Return, for each word of the value, its node and its place in the yield of that node's image."""
