@@ -96,3 +96,15 @@ def test_limits(monkeypatch, limit, message):
     monkeypatch.setattr(f"vanda_py.core.limits.{limit}", 128)
     with pytest.raises(vp.LimitError, match=message):
         vp.input_product(vp.parse_irtg(BRACKETS), list(itertools.repeat("a", 150)))
+
+
+def test_rules_that_the_input_cannot_finish_take_no_room(write, monkeypatch):
+    """As in a grammar with syntactic labels, many rules begin with a state that the input does derive."""
+    rules = [f"[A{a}] ||| w ||| v" for a in range(40)]
+    rules += [f"[A{a}] ||| [A{b}] odd{a} ||| [1]" for a in range(40) for b in range(40)]
+    rules += [f"[X] ||| [A{a}] ||| [1]" for a in range(40)]
+    grammar = vp.load(write("table", "\n".join(rules)), weights={}, pass_through=False)
+    monkeypatch.setattr("vanda_py.core.limits.CHART_SIZE", 1 << 16)
+    assert vp.count_derivations(vp.input_product(grammar, "w " * 142, max_span=12)) == 40**142
+    with pytest.raises(vp.LimitError, match="lower the span limit"):
+        vp.input_product(grammar, "w " * 5000, max_span=12)

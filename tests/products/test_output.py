@@ -144,3 +144,21 @@ def test_the_beam_saves_work_on_a_large_forest_and_only_there(root, write):
         narrow, full = (vp.output_product(forest, model, beam=beam) for beam in (1.0, None))
         assert (narrow.edge_count < full.edge_count) == saves
         assert vp.knuth(narrow).score == pytest.approx(vp.knuth(full).score)
+
+
+def test_features_that_weigh_nothing_prune_by_no_beam(root):
+    grammar = vp.load(root / "grammars/pets.scfg", weights=root / "grammars/pets.weights")
+    forest, model = vp.input_product(grammar, "der hund sieht das haus " * 9), vp.read_arpa(root / "grammars/pets.arpa")
+    sizes = {vp.output_product(forest, 0 * model, pop_limit=50, beam=beam).edge_count for beam in (1.0, None)}
+    assert forest.edge_count > 50
+    assert len(sizes) == 1
+
+
+def test_a_feature_may_have_nothing_to_add_for_an_input(write):
+    class Sometimes(vp.WordCount):
+        def bind(self, forest, context):
+            return self if context else None
+
+    forest = vp.input_product(vp.load(write("table", "[X] ||| a ||| p p"), weights={}, pass_through=False), "a")
+    found = [vp.knuth(vp.output_product(forest, Sometimes("Some"), context=context)) for context in (False, True)]
+    assert [(each.score, each.features.get("Some", 0)) for each in found] == [(0, 0), (2, 2)]

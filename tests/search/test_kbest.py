@@ -5,6 +5,7 @@ import pytest
 
 import vanda_py as vp
 from oracles import all_trees, build, random_rules, some_sentences
+from vanda_py.search.kbest import best_list
 
 
 @pytest.mark.parametrize("options", [{}, {"deleting": 0.25}, {"tree": True}], ids=str)
@@ -48,3 +49,10 @@ def test_unique_tells_passed_through_words_by_their_text(write):
     for sentence, outputs in [("a b a", {"a b a"}), ("u b u", {"u b u"}), ("u b v", {"u b v", "v b u"})]:
         found = [d.value() for d in vp.k_best(vp.input_product(grammar, sentence), 10, unique=True)]
         assert sorted(found) == sorted(outputs)
+
+
+def test_a_huge_list_is_refused_unless_the_forest_runs_out():
+    grammar = vp.parse_irtg("interpretation s: string\nS! -> pair(S, S) [s] *(?1, ?2)\nS -> word [s] a")
+    assert len(best_list(vp.input_product(grammar, "a " * 5), 10**8)) == 14
+    with pytest.raises(vp.LimitError, match="ask for at most"):
+        best_list(vp.input_product(grammar, "a " * 30), 10**8)

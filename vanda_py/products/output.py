@@ -13,7 +13,7 @@ from vanda_py.core.components import sort_graph
 from vanda_py.core.forest import GOAL_RULE, GROUP, Forest, Graph, RuleList
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.unbundling import single_edges, singles_of, tails_of
-from vanda_py.errors import GrammarError, LimitError, VandaError
+from vanda_py.errors import GrammarError, VandaError
 from vanda_py.features.protocol import Features, Hadamard, hadamard
 from vanda_py.features.scoring import NOT_FINITE, BoundScoring, Machine
 from vanda_py.products import cube
@@ -76,16 +76,19 @@ def output_product(
 def _search(task: cube.Task, bound: BoundScoring, machine: Machine, budget: Budget) -> Graph:
     nodes, groups = np.empty(len(task.hidden), cube.NODE), np.empty(len(task.graph.groups), GROUP)
     is_cyclic = task.graph.groups["cyclic"].any()
-    # A cycle may make new states for ever, which only running into the limit shows.
-    limit = limits.FOREST_EDGES // 4 if is_cyclic and budget.most >= limits.FOREST_EDGES else limits.FOREST_EDGES
+    # An exact product that is too large is usually far too large, and a lower limit makes its refusal quick.
+    is_exact = machine.stateful and budget.most > limits.FOREST_EDGES
+    limit, needed = limits.FOREST_EDGES // (4 if is_exact else 1), 0.0
 
     def attempt(space: cube.Space) -> Graph | None:
+        nonlocal needed
+        if len(space.edges) < needed:
+            return None
         status = cube.search(task, machine, budget, space, nodes, groups)
         if status == NOT_FINITE:
             bound.fail()
         if status == OUT_OF_SPACE:
-            if machine.stateful and _fewest_edges(task.graph, nodes["items"], budget) > limit:
-                raise LimitError(_TOO_MANY_EDGES.format(limit=limit))
+            needed = _fewest_edges(task.graph, nodes["items"], budget) if machine.stateful else 0.0
             return None
         tally, node_count = space.tally[0], int(groups["first_node"][-1])
         edges, tails = space.edges[: tally["edges"]], space.tails[: tally["tails"]]
