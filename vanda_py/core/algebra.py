@@ -45,6 +45,10 @@ class Algebra(ABC):
         """Return the automaton of the terms that have this value. Without it, the algebra is for output only."""
         raise GrammarError(f"the {self.name} algebra has no decomposition, so it cannot be the input")
 
+    def identity(self, value: Any) -> Hashable:
+        """Return what equal values have in common, for unique k-best lists."""
+        return str(value)
+
     # Settings.
 
     options = ""
@@ -129,6 +133,9 @@ class PartialAlgebra(Algebra):
     Forests leave out the derivations whose image has no value. As the input, such an algebra needs no `decompose`:
     all of the grammar's terms are evaluated, and `accepts` chooses among their values.
     """
+
+    def identity(self, value: Hashable) -> Hashable:
+        return value
 
     def check(self, label: str, arity: int) -> None:
         """Raise a `VandaError` that says why, if a symbol never has a value."""

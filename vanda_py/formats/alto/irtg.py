@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from vanda_py.algebras import ALGEBRAS
-from vanda_py.algebras.sets import SetAlgebra
+from vanda_py.algebras.sets import SetAlgebra, with_world
 from vanda_py.core.algebra import Algebra, PartialAlgebra, UnsupportedAlgebra
 from vanda_py.core.grammar import Grammar, Rule
 from vanda_py.core.terms import Image, Term, Variable, preorder, rewrite
@@ -65,10 +65,19 @@ def parse_irtg(text: str, name: PathLike = "<irtg>", algebras: Iterable[Algebra]
             elif statement.name in declared:
                 source.fail(statement.place, "this interpretation is declared twice")
             else:
-                declared[statement.name] = _with_world(source, _algebra(source, statement, known))
+                declared[statement.name] = _with_commented_world(source, _algebra(source, statement, known))
         if not declared:
             raise FormatError("the grammar must begin with 'interpretation NAME: ALGEBRA'", name, 1)
         return _with_features(_grammar(source, statements, declared), source, features)
+
+
+def read_world(path: PathLike, grammar: Grammar) -> Grammar:
+    """Return a grammar whose interpretations over sets speak of the world in a JSON file."""
+    text = read_text(path)
+    try:
+        return with_world(grammar, text)
+    except VandaError as error:
+        raise FormatError(str(error), path) from None
 
 
 def read_automaton(path: PathLike) -> Grammar:
@@ -135,7 +144,7 @@ def _warn_of_symbols_without_value(source: Source, rules: list[RuleSyntax], alge
     source.warn(remarks, "symbols have no value")
 
 
-def _with_world(source: Source, algebra: Algebra) -> Algebra:
+def _with_commented_world(source: Source, algebra: Algebra) -> Algebra:
     """Give a set algebra the first JSON object that starts a line of a comment."""
     if not isinstance(algebra, SetAlgebra) or algebra.options or not (match := _WORLD.search(source.text)):
         return algebra
