@@ -9,16 +9,20 @@ from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.derivation import Derivation
 from vanda_py.core.forest import Forest
 from vanda_py.core.grammar import Grammar
+from vanda_py.core.lines import require_lines
 from vanda_py.features.protocol import Features, hadamard
 from vanda_py.grammar.binarize import binarize
 from vanda_py.grammar.sources import RuleSource, with_rules_for
 from vanda_py.products.input import joint_product, prepare_input
 from vanda_py.products.output import DEFAULT_POP_LIMIT, output_product, prepare_output
+from vanda_py.products.zones import within_zones
 from vanda_py.runtime.parallel import map_in_order
-from vanda_py.search.kbest import k_best
+from vanda_py.search.kbest import best_list, k_best
 from vanda_py.search.knuth import knuth
 from vanda_py.search.mbr import rank_by_risk
+from vanda_py.search.passages import Passage, best_passages
 from vanda_py.search.rescoring import Rescorer, rescore
+from vanda_py.text.outputs import Output
 from vanda_py.text.steps import NO_PROCESSING, TextProcessing
 
 DEFAULT_LIST_SIZE = 100
@@ -92,7 +96,7 @@ class Decoder:
         if self.rule_sources and self.source in inputs:
             inputs[self.source] = sentence = StringAutomaton.of(inputs[self.source])
             grammar = self._searched(with_rules_for(grammar, self.rule_sources, sentence, self.source))
-        return joint_product(grammar, inputs, max_span=self.max_span)
+        return within_zones(joint_product(grammar, inputs, max_span=self.max_span))
 
     def forest(self, input: Input, context: Any = None) -> Forest:
         """Return the scored derivations of an input. `context` goes to the features' `bind`.
@@ -114,8 +118,8 @@ class Decoder:
         if not forest or not (k > 1 or mbr or self.rescorers):
             return [knuth(forest)]
         if not (mbr or self.rescorers):
-            return list(k_best(forest, k, unique=unique, on=self.target))
-        listed = k_best(forest, max(k, self.list_size), unique=True, on=self.target)
+            return best_list(forest, k, unique=unique, on=self.target)
+        listed = best_list(forest, max(k, self.list_size), unique=True, on=self.target)
         ranked = rescore(listed, self.rescorers, self.grammar.weights, on=self.target, context=context)
         return (rank_by_risk(ranked, self.target) if mbr else ranked)[:k]
 
@@ -124,12 +128,40 @@ class Decoder:
         return self.search(self.forest(input, context), context=context)[0]
 
     def translate(self, input: Input, context: Any = None) -> Any:
-        """Return the target value of the best derivation, or raise `NoDerivationError`."""
-        return self.output(self.decode(input, context))
+        """Return the target value of the best derivation, or raise `NoDerivationError`.
 
-    def output(self, derivation: Derivation) -> Any:
-        """Return a derivation's target value, detokenised if the decoder tokenises."""
-        return self.text.finish(derivation.value(self.target), derivation)
+        If the text steps find several sentences, each is translated alone.
+        """
+        return self.output(self.passages(input, context=context)[0])
+
+    def sentences(self, input: Input) -> list[Input]:
+        """Return one prepared input for each sentence of a text. Their outputs in a row translate the whole."""
+        if isinstance(input, Mapping):
+            return self.sentences(input[self.source]) if set(input) == {self.source} else [input]
+        return self.text.prepare_sentences(input)
+
+    def passages(
+        self, input: Input, k: int = 1, *, unique: bool = False, mbr: bool = False, context: Any = None
+    ) -> list[Passage]:
+        """As `search`, but for a text whose sentences are translated one by one."""
+        forests = (self.forest(sentence, context) for sentence in self.sentences(input))
+        return best_passages([self.search(each, k, unique=unique, mbr=mbr, context=context) for each in forests], k)
+
+    def output(self, found: Derivation | Passage) -> Any:
+        """Return the target value as the text steps finish it."""
+        outputs = [self.text.finish(each.value(self.target), each) for each in Passage.of(found).derivations]
+        return outputs[0] if len(outputs) == 1 else "".join(outputs)
+
+    def links(self, found: Derivation | Passage) -> dict[str, Any]:
+        """Return the `alignment` of words and, if text steps prepared the input, the `links` of ranges of characters.
+
+        Words are those between blanks, or the model's tokens if it was given its languages.
+        """
+        derivations = Passage.of(found).derivations
+        if not derivations[0].origin.input.sentences:
+            return {"alignment": derivations[0].alignment(target=self.target)}
+        output = Output.joined(self.text.output(each.value(self.target), each) for each in derivations)
+        return {"alignment": output.token_alignment if self.text.languages else output.alignment, "links": output.links}
 
     def k_best(self, input: Input, k: int, *, unique: bool = False, context: Any = None) -> Iterator[Derivation]:
         """Yield at most `k` derivations, best first."""
@@ -140,6 +172,7 @@ class Decoder:
 
     def decode_all(self, inputs: Iterable[Input], jobs: int | None = None) -> Iterator[Derivation | None]:
         """Yield the best derivation of each input in order, or None, using `jobs` threads or all cores."""
+        require_lines("the inputs", inputs)
         return map_in_order(
             lambda input: self.search(forest)[0] if (forest := self.forest(input)) else None, inputs, jobs
         )

@@ -18,7 +18,7 @@ from vanda_cli.resources import interruptible, scheduler_option, with_absolute_p
 
 if TYPE_CHECKING:
     from vanda_cli.inputs import Line
-    from vanda_py import Derivation
+    from vanda_py import Passage
 
 
 @dataclass(frozen=True)
@@ -36,27 +36,38 @@ class _Translator:
         return self.reader.answer(number, line, partial(self._translate, image), lambda id: self._format(id, []))
 
     def _translate(self, image: Any, request: Request) -> str:
-        forest = request.decoder.forest(request.inputs, image)
-        found = request.decoder.search(forest, self.k or 1, unique=self.unique, mbr=self.mbr, context=image)
+        found = request.decoder.passages(request.inputs, self.k or 1, unique=self.unique, mbr=self.mbr, context=image)
         return self._format(request.id, found, image)
 
-    def _output(self, derivation: Derivation) -> str:
-        return printed(self.reader.decoder.output(derivation), self.tree_format)
+    def _output(self, passage: Passage) -> str:
+        return printed(self.reader.decoder.output(passage), self.tree_format)
 
-    def _format(self, number: int, derivations: list[Derivation], image: Any = None) -> str:
+    def _describe(self, image: Any, passage: Passage) -> dict[str, Any]:
+        fields, model = self.reader.decoder.links(passage), self.reader.model
+        if model.scorer:
+            own = [model.scorer.describe(each, on=model.target, context=image) for each in passage.derivations]
+            fields |= own[0] if len(own) == 1 else {"sentences": own}
+        return fields
+
+    def _explain(self, passage: Passage) -> str:
+        import vanda_py as vp
+
+        model = self.reader.model
+        return "\n".join(vp.drawing.explain(each, model.weights, on=model.target) for each in passage.derivations)
+
+    def _format(self, number: int, passages: list[Passage], image: Any = None) -> str:
         import vanda_py as vp
 
         model = self.reader.model
         if self.as_json:
-            describe = partial(model.scorer.describe, on=model.target, context=image) if model.scorer else None
-            return vp.format_json(number, derivations, self._output, model.target, describe)
+            return vp.format_json(number, passages, self._output, model.target, partial(self._describe, image))
         if self.k:
-            text = vp.format_k_best(number, derivations, self._output, model.dialect)
+            text = vp.format_k_best(number, passages, self._output, model.dialect)
         else:
-            text = self._output(derivations[0]) if derivations else ""
-        if self.explain and derivations:
-            explained = (vp.drawing.explain(each, model.weights, on=model.target) for each in derivations)
-            return "\n".join(f"{line}\n{why}\n" for line, why in zip(text.split("\n"), explained, strict=True))
+            text = self._output(passages[0]) if passages else ""
+        if self.explain and passages:
+            explained = zip(text.split("\n"), map(self._explain, passages), strict=True)
+            return "\n".join(f"{line}\n{why}\n" for line, why in explained)
         return text
 
 

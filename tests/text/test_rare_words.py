@@ -23,6 +23,6 @@ def test_linkers_are_learned_from_the_counts():
 
 
 def test_only_a_word_of_the_input_passes_through(write):
-    lattice = learned().lattice(vp.StringAutomaton.from_sentence("zeithund hunden"))
+    lattice = vp.TextProcessing((learned(),)).prepare("zeithund Hund")
     grammar = vp.load(write("table", "[X] ||| hund ||| dog"), weights={})
-    assert {d.value() for d in vp.k_best(vp.input_product(grammar, lattice), 99)} == {"zeithund hunden", "zeithund dog"}
+    assert {d.value() for d in vp.k_best(vp.input_product(grammar, lattice), 99)} == {"zeithund Hund", "zeithund dog"}

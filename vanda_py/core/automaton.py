@@ -37,8 +37,12 @@ class StringAutomaton:
     """Those of each arc, or None for a sentence."""
     positions: Sequence[int] | None = None
     """If the automaton lists readings of a sentence, the word of the sentence behind each arc."""
-    notes: tuple[Any, ...] = ()
-    """What each text step noted while it prepared this input."""
+    sentences: Sequence[Any] = ()
+    """If text steps prepared this input, its `Sentence`s: the raw text, the tokens and the steps' notes."""
+    zones: Sequence[tuple[int, int]] = ()
+    """Pairs of states. A rule other than glue that covers a part of what lies between them and more, covers it all."""
+    walls: Sequence[int] = ()
+    """States across which only glue applies."""
 
     @staticmethod
     def of(input: Input) -> StringAutomaton:
@@ -50,11 +54,7 @@ class StringAutomaton:
     @staticmethod
     def from_sentence(sentence: str | Sequence[str]) -> StringAutomaton:
         """Return the automaton of one sentence: a list of words, or a string split at spaces and tabs."""
-        words = tokenize(sentence.rstrip("\r\n")) if isinstance(sentence, str) else list(sentence)
-        if len(words) > limits.INPUT_WORDS:
-            raise LimitError(f"the input has {len(words):,} words; the limit is {limits.INPUT_WORDS:,}")
-        if not all(words):
-            raise VandaError("a word of the input is empty")
+        words = checked_words(sentence)
         return StringAutomaton(words, *_chain(len(words)), {len(words): {}})
 
     @staticmethod
@@ -108,6 +108,18 @@ class StringAutomaton:
         close = np.zeros((count, count), bool)
         _search_breadth_first(self.arcs, self.first_arcs, span, close, np.empty((count, 2), np.int64))
         return close
+
+
+def checked_words(sentence: str | Sequence[str]) -> list[str]:
+    """Return the words of a sentence, unless they are too many or one of them cannot be a word."""
+    words = tokenize(sentence.rstrip("\r\n")) if isinstance(sentence, str) else list(sentence)
+    if len(words) > limits.INPUT_WORDS:
+        raise LimitError(f"the input has {len(words):,} words; the limit is {limits.INPUT_WORDS:,}")
+    if not all(words):
+        raise VandaError("a word of the input is empty")
+    if not isinstance(sentence, str) and " " in "".join(words):
+        raise VandaError("a list is the words of one sentence, but one has a blank; use decode_all for many sentences")
+    return words
 
 
 @functools.lru_cache(256)

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import Any
 
-from vanda_py.core.automaton import Input, StringAutomaton
-from vanda_py.core.derivation import Derivation
 from vanda_py.text.steps import Step
+from vanda_py.text.tokens import Sentence, Token
 
 _UNESCAPED = {"-lsb-": "[", "-rsb-": "]", "-pipe-": "|"}
 _ESCAPING = str.maketrans({character: name for name, character in _UNESCAPED.items()})
@@ -20,11 +18,12 @@ class JoshuaEscapes(Step, kind="joshua escapes"):
 
     one_way = False
 
-    def prepare(self, input: Input) -> tuple[Input, None]:
-        return [word.translate(_ESCAPING) for word in StringAutomaton.of(input).words], None
+    def prepare(self, sentence: Sentence) -> None:
+        for token in sentence.tokens:
+            token.word = token.word.translate(_ESCAPING)
 
-    def finish(self, output: str, note: Any, derivation: Derivation | None) -> str:
-        return re.sub("|".join(_UNESCAPED), lambda match: _UNESCAPED[match[0]], output)
+    prepare_target = prepare
 
-    def prepare_target(self, line: str) -> str:
-        return line.translate(_ESCAPING)
+    def finish(self, words: list[Token], sentence: Sentence) -> None:
+        for word in words:
+            word.text = re.sub("|".join(_UNESCAPED), lambda match: _UNESCAPED[match[0]], word.text)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from vanda_py.core.automaton import Input, StringAutomaton
 from vanda_py.text.steps import Step
+from vanda_py.text.tokens import Sentence
 
 
 @dataclass(frozen=True)
@@ -14,5 +14,6 @@ class LowercaseInput(Step, kind="lowercase input"):
 
     one_way = False
 
-    def prepare(self, input: Input) -> tuple[Input, None]:
-        return [word.lower() for word in StringAutomaton.of(input).words], None
+    def prepare(self, sentence: Sentence) -> None:
+        for token in sentence.tokens:
+            token.word = token.text = token.word.lower()

@@ -1,17 +1,16 @@
-"""Raw text to tokens and back: Moses' tokeniser, and the true case of a sentence's first word."""
+"""Moses' tokeniser and the true case of a sentence's first word, as models of formats 1 and 2 have them."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
-from vanda_py.core.automaton import Input, StringAutomaton
-from vanda_py.core.derivation import Derivation
 from vanda_py.core.vocabulary import tokenize
 from vanda_py.text.steps import Step
+from vanda_py.text.tokens import Sentence, Token
 
 
 def _first_word(tokens: list[str]) -> int:
@@ -53,17 +52,6 @@ class Tokenizer:
         line: str = self._moses[2].detokenize(tokens, unescape=False)
         return line
 
-    def trained(self, sentences: Iterable[list[str]]) -> Tokenizer:
-        """Return the tokeniser that has learned case from tokenised sentences."""
-        inside: Counter[str] = Counter()
-        openings: Counter[bool] = Counter()
-        for tokens in sentences:
-            first = _first_word(tokens)
-            inside.update(tokens[first + 1 :])
-            openings.update(token[0].isupper() for token in tokens[first : first + 1])
-        forms = {word.lower(): word for word, _ in reversed(inside.most_common())}
-        return replace(self, usual_forms=forms, capitalizes=openings[True] > openings[False])
-
 
 @dataclass(frozen=True)
 class MosesTokenizers(Step, kind="moses tokenizers"):
@@ -72,16 +60,27 @@ class MosesTokenizers(Step, kind="moses tokenizers"):
     source: Tokenizer
     target: Tokenizer
 
-    def prepare(self, input: Input) -> tuple[Input, None]:
-        # Tokenising only adds words, so a line that is already too long is refused before that work.
-        StringAutomaton.of(input)
-        return self.source.split(input) if isinstance(input, str) else input, None
+    @property
+    def languages(self) -> Sequence[str]:  # type: ignore[override]
+        return self.source.language, self.target.language
 
-    def finish(self, output: str, note: Any, derivation: Derivation | None) -> str:
-        return self.target.join(tokenize(output))
+    def prepare(self, sentence: Sentence) -> None:
+        if not sentence.is_split:
+            words = self.source.split(" ".join(sentence.words))
+            sentence.tokens = _located(words, sentence.raw)
 
-    def prepare_target(self, line: str) -> str:
-        return " ".join(self.target.split(line))
+    def finish(self, words: list[Token], sentence: Sentence) -> None:
+        line = self.target.join([word.text for word in words])
+        done = 0
+        for word in words:
+            start = done + (line[done : done + 1] == " ")
+            word.gap, word.text = line[done:start], line[start : start + len(word.text)]
+            done = start + len(word.text)
+        if words:
+            words[-1].text += line[done:]
+
+    def prepare_target(self, sentence: Sentence) -> None:
+        sentence.tokens = [Token(word, word) for word in self.target.split(" ".join(sentence.words))]
 
     def to_data(self) -> dict[str, Any]:
         return asdict(self)
@@ -89,3 +88,15 @@ class MosesTokenizers(Step, kind="moses tokenizers"):
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> Self:
         return cls(Tokenizer(**data["source"]), Tokenizer(**data["target"]))
+
+
+def _located(words: list[str], raw: str) -> list[Token]:
+    """Find each word in the raw text. The tokeniser rewrites some marks, which keep their place."""
+    tokens, done = [], 0
+    for word in words:
+        start = len(raw) - len(raw[done:].lstrip())
+        decomposed = unicodedata.normalize("NFD", word)
+        forms = (form for form in (word, decomposed) if raw[start : start + len(form)].lower() == form.lower())
+        done = min(len(raw), start + len(next(forms, word)))
+        tokens.append(Token(word, word, " ", start, done))
+    return tokens

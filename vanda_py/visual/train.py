@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from vanda_py.algebras.strings import StringAlgebra
+from vanda_py.core.vocabulary import tokenize
 from vanda_py.errors import VandaError, progress, warn
 from vanda_py.formats.files import PathLike
 from vanda_py.model import Model
-from vanda_py.text.tokenizer import MosesTokenizers, Tokenizer
+from vanda_py.text.steps import TextProcessing
 from vanda_py.training.tuning.tune import check_references, tune
 from vanda_py.visual.corpus import Corpus, checked_images
 from vanda_py.visual.fitting import Development, fit, stored_regions
@@ -24,12 +25,17 @@ from vanda_py.visual.support import ImageSupport, train_support
 _STARTING_WEIGHTS = {NEURAL_MODEL: 10.0, AGREEMENT: 1.0, ImageSupport.name: 20.0}
 
 
-def _tokenized(lines: Sequence[str], tokenizer: Tokenizer | None) -> Sequence[str]:
-    return [" ".join(tokenizer.split(line)) for line in lines] if tokenizer else lines
+def _as_read(words_of: Callable[[str], list[str]], lines: Sequence[str]) -> list[str]:
+    """Return lines in the words that the scorer will meet in the search."""
+    return [" ".join(words_of(line.rstrip("\r\n"))) for line in lines]
 
 
-def _tokenizers(model: Model) -> tuple[Tokenizer | None, Tokenizer | None]:
-    return next(((step.source, step.target) for step in model.parts_of(MosesTokenizers)), (None, None))
+def _prepared(corpus: Corpus, text: TextProcessing) -> Corpus:
+    sources, targets = _as_read(text.source_words, corpus.sources), _as_read(text.target_words, corpus.targets)
+    lines = zip([*sources, *targets], [*corpus.sources, *corpus.targets], strict=True)
+    if corpus.alignments is not None and any(len(tokenize(new)) != len(tokenize(old.rstrip())) for new, old in lines):
+        raise VandaError("ready-made alignments count tokens, so they need a model for tokenised text")
+    return replace(corpus, sources=sources, targets=targets)
 
 
 def train_scorer(
@@ -45,7 +51,7 @@ def train_scorer(
 ) -> Model:
     """Return the model with a new scorer, and with all weights tuned again.
 
-    Text is raw if the model tokenises. With a `checkpoints` directory, a repeated call goes on
+    Text is as the model takes it. With a `checkpoints` directory, a repeated call goes on
     after the last finished epoch.
     """
     sides = list(model.grammar.interpretations.items())[:2]
@@ -54,9 +60,7 @@ def train_scorer(
     check_references(dev_sources, dev_references)
     if not dev_references or not dev_sources:
         raise VandaError("a scorer needs a development set, with at least one reference for each sentence")
-    from_raw, to_raw = _tokenizers(model)
-    if corpus.alignments is not None and (from_raw or to_raw):
-        raise VandaError("ready-made alignments count tokens, so they need a model for tokenised text")
+    text, corpus = model.text, _prepared(corpus, model.text)
     recipe = recipe or Recipe()
     # Regions from our ResNet would mean nothing to a network that has seen only another's.
     has_pixels = any(image is not None and not is_ready_made(image) for image in corpus.images or ())
@@ -66,12 +70,11 @@ def train_scorer(
     if system != NMT and all(image is None for image in dev_images):
         warn(f"the development set has no images, so the weight of {ImageSupport.name} cannot be tuned")
 
-    corpus = replace(corpus, sources=_tokenized(corpus.sources, from_raw), targets=_tokenized(corpus.targets, to_raw))
     pairs = corpus.pairs(system, jobs)
     stored = stored_regions([*(pair.image for pair in pairs), *dev_images], regions, jobs)
     pairs = [pair._replace(image=image) for pair, image in zip(pairs, stored, strict=False)]
-    references = [_tokenized(lines, to_raw) for lines in dev_references]
-    dev = Development(_tokenized(dev_sources, from_raw), references, stored[len(pairs) :])
+    references = [_as_read(text.target_words, lines) for lines in dev_references]
+    dev = Development(_as_read(text.source_words, dev_sources), references, stored[len(pairs) :])
     with threads(jobs):
         translator, support = fit(pairs, dev, system, recipe, regions, checkpoints), None
         if system != NMT:
@@ -89,8 +92,9 @@ def train_scorer(
 
 
 def translate_alone(model: Model, lines: Sequence[str], images: Sequence[Image | None] | None = None) -> list[str]:
-    """Translate with the network of a model's scorer, without the grammar. Text is raw if the model tokenises."""
+    """Translate with the network of a model's scorer, without the grammar."""
     if not isinstance(model.scorer, VisualScorer):
         raise VandaError("the model has no scorer; add one with train-scorer")
-    outputs = model.scorer.translator.translate(_tokenized(lines, _tokenizers(model)[0]), images)
-    return list(map(model.text.finish, outputs))
+    text = model.text
+    outputs = model.scorer.translator.translate(_as_read(text.source_words, lines), images)
+    return [text.finish(output, text.prepare(line)) for output, line in zip(outputs, lines, strict=True)]

@@ -13,13 +13,14 @@ import numpy as np
 from vanda_py.core.automaton import Input
 from vanda_py.core.derivation import steps_of
 from vanda_py.core.forest import GOAL_RULE
+from vanda_py.core.lines import require_lines
 from vanda_py.core.unbundling import distinct_bundles
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.core.weights import weight_of
 from vanda_py.decoder import Decoder
 from vanda_py.errors import LimitError, VandaError, abridged, warn
 from vanda_py.formats.files import PathLike
-from vanda_py.formats.tables.dialects import MOSES, dialect_named
+from vanda_py.formats.tables.dialects import dialect_named
 from vanda_py.model import Model, load_model
 from vanda_py.products.input import input_product
 from vanda_py.runtime.arrays import Array, Ragged
@@ -52,6 +53,7 @@ def tune(
     holds what the features and rescorers get with each source, such as its image. A cluster's
     workers get the model through a temporary directory in `scratch`.
     """
+    require_lines("each text", sources, *references)
     check_references(sources, references)
     if not references or not sources:
         raise VandaError("tuning needs sentences and at least one reference for each")
@@ -84,8 +86,7 @@ def _tuned(model: Model, decode: Decode, size: int, rounds: int, k: int) -> dict
         weights.setdefault(word_penalty.name, 0.0)
     rescored = [name for each in model.rescorers() for name in each.names]
     pool = Pool(Vocabulary(weights | dict.fromkeys(rescored)), size)
-    # Moses never tunes this weight, whose feature is large enough to forbid copying.
-    fixed = [name for name in weights if name == MOSES.unknown_word.name]
+    fixed = [name for name in weights if name in dialect_named(model.dialect).fixed_weights]
     best = Ascent(decode, pool, word_penalty, fixed, rescored).run(weights, rounds, k)
     names = [*pool.names.names, *model.feature_names()]
     return {name: weight_of(best, name) for name in names}

@@ -1,0 +1,217 @@
+# ruff: noqa: RUF001
+"""Cuts text into words and marks. The tokens and their gaps in a row always give the text back."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from vanda_py.core.parts import Part
+from vanda_py.text.accents import INVISIBLE, normalized
+from vanda_py.text.pieces import Pieces
+from vanda_py.text.scripts import UNSPACED, clusters, compiled, kind_of
+from vanda_py.text.steps import Step
+from vanda_py.text.tokens import Kind, Sentence, Token
+
+_Cut = tuple[str, str, int, int, Kind]
+"""The word and the text of a token, where it starts and stops in its chunk, and its kind."""
+
+_PUNCTUATION = r"[\p{Terminal_Punctuation}()]"
+_NEVER_LETTERS = r"[[\p{Terminal_Punctuation}\p{Quotation_Mark}\p{Bidi_Mirrored}\p{Pd}/\\…]--['’]]"
+_GAP = r"[\s\u200b\x1c-\x1f]"
+_INSIDE_WORDS = r"['’&@+~·]|\.(?!(?<=\p{Ll}\.)\p{Lu}\p{Ll})|(?<=\d)[,\u00a0\u202f٫٬](?=\d)"
+# A change of script parts words, where a language mixes scripts without blanks.
+_RUNS = (r"\p{Han}〆", r"\p{Hiragana}", r"\p{Katakana}ーｰ", UNSPACED)
+_APOSTROPHE = re.compile("(?<=.)['’](?=.)")
+_TOKENISED_LINE = re.compile(r" [.,?!。、](?: |$)")
+_PLAIN_QUOTES = str.maketrans("“”„«»‘’‚", '"""""\'\'\'')
+
+_TOKENISED_SHARE = 0.8  # Of the punctuation that stands between blanks.
+_BOUND_SHARE = 0.8  # Of the words with a mark that are no other word without it.
+_LEAST_HOSTS = 3
+_CHARACTERS_FOR_A_PIECE = int(__import__("os").environ.get("CPP", 200))
+_FEWEST_PIECES, _MOST_PIECES = 100, 30_000
+_CACHED_CHUNKS = 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class Segmenter(Part, kind="segmenter"):
+    """For one language."""
+
+    tokenized: bool = False
+    """Whether the corpus was already cut into tokens. Raw input is then cut to look like it."""
+    known: Sequence[str] = ()
+    """The tokens of such a corpus that would otherwise be cut."""
+    letters: str = ""
+    """Marks that are letters in this language."""
+    clitics: Sequence[str] = ()
+    """What an apostrophe ties to many words, such as `l'` and `'s`."""
+    pieces: Pieces | None = None
+    """The words of scripts without blanks."""
+    has_unspaced: bool = False
+    """Whether the corpus has such a script. With too little of it to find words, each character is one."""
+
+    @staticmethod
+    def learn(sentences: Iterable[Sentence]) -> Segmenter:
+        """Learn from sentences that are split at blanks."""
+        chunks = Counter[str]()
+        for sentence in sentences:
+            chunks.update([normalized(token.text) for token in sentence.tokens if token.kind == "word"])
+        runs = Counter[str]()
+        for chunk, count in chunks.items():
+            for run in () if chunk.isascii() else compiled(_runs()).findall(chunk):
+                runs[run] += count
+        size = min(_MOST_PIECES, sum(len(run) * count for run, count in runs.items()) // _CHARACTERS_FOR_A_PIECE)
+        plain = Segmenter(pieces=Pieces.learn(runs, size) if size >= _FEWEST_PIECES else None, has_unspaced=bool(runs))
+        if _is_tokenized(chunks):
+            known = sorted(chunk for chunk in chunks if not chunk.isalnum() or kind_of(chunk) == "unspaced")
+            spelled = map(html.unescape, known)
+            clitics = [word for word in spelled if re.fullmatch(r"'[^\W\d]{1,2}|[^\W\d]{1,2}'", word)]
+            return replace(plain, tokenized=True, known=known, clitics=clitics)
+        words = {
+            word.lower() for chunk in chunks for word in compiled(rf"{_NEVER_LETTERS}|{UNSPACED}").split(chunk) if word
+        }
+        letters = _letters(words)
+        return replace(plain, letters=letters, clitics=[c for c in _clitics(words) if not set(c) & set(letters)])
+
+    @cached_property
+    def _pattern(self) -> Any:
+        letter = rf"(?:(?=[[\w{INVISIBLE}{re.escape(self.letters)}]--{UNSPACED}])\X)"
+        inside = _INSIDE_WORDS + ("|[-/]" if self.tokenized else "")
+        word = rf"{letter}+(?:(?:{inside}){letter}+)*"
+        return compiled(rf"{_runs()}|{word}|\.{{2,}}(?!\p{{M}})|-{{2,}}(?!\p{{M}})|\*\*(?!\p{{M}})|(?!{_GAP})\X")
+
+    @cached_property
+    def _spellings(self) -> Mapping[str, str]:
+        """How a tokenised corpus spells a raw token, such as `&quot;`."""
+        return {html.unescape(word): word for word in self.known} | {word: word for word in self.known}
+
+    @cached_property
+    def _cache(self) -> dict[str, list[_Cut]]:
+        return {}
+
+    def cut(self, sentence: Sentence, as_corpus: bool = False) -> None:
+        """Cut the chunks of a sentence. With `as_corpus`, it is tokenised if the corpus was."""
+        is_cut = sentence.is_split or (self.tokenized and (as_corpus or _TOKENISED_LINE.search(sentence.raw)))
+        tokens, gap = [], ""
+        for chunk in sentence.tokens:
+            text, gap = chunk.text, gap + chunk.gap
+            is_plain = chunk.kind != "word" or (text.isalnum() and text.isascii())
+            if is_plain or is_cut:
+                if not is_plain:
+                    chunk.word = chunk.text = normalized(text)
+                    chunk.kind = kind_of(chunk.word)
+                chunk.gap, gap = gap, ""
+                tokens.append(chunk)
+                continue
+            done = 0
+            for word, piece, start, stop, kind in self._cache.get(text) or self._cuts(text):
+                tokens.append(Token(word, piece, gap + text[done:start], chunk.start + start, chunk.start + stop, kind))
+                gap, done = "", stop
+            gap += text[done:]
+        sentence.tokens = tokens
+
+    def _cuts(self, chunk: str) -> list[_Cut]:
+        cuts: list[_Cut] = []
+        for start, stop in self._ranges(chunk):
+            text = normalized(chunk[start:stop])
+            plain = text.translate(_PLAIN_QUOTES)
+            cuts.append(
+                (self._spellings.get(text) or self._spellings.get(plain, text), text, start, stop, kind_of(text))
+            )
+        if len(self._cache) < _CACHED_CHUNKS:
+            self._cache[chunk] = cuts
+        return cuts
+
+    def _ranges(self, chunk: str) -> Iterator[tuple[int, int]]:
+        if chunk in self._spellings:
+            yield 0, len(chunk)
+            return
+        for match in self._pattern.finditer(chunk):
+            start = match.start()
+            for part in self._parts(match[0]):
+                yield start, start + len(part)
+                start += len(part)
+
+    def _parts(self, word: str) -> Sequence[str]:
+        if self.has_unspaced and kind_of(word[0]) == "unspaced":
+            return self._unspaced_parts(word)
+        for match in _APOSTROPHE.finditer(word) if self.clitics else ():
+            plain = word.lower().replace("’", "'") if len(word.lower()) == len(word) else word
+            if plain[: match.end()] in self.clitics:
+                return word[: match.end()], word[match.end() :]
+            if plain[match.start() :] in self.clitics:
+                return word[: match.start()], word[match.start() :]
+        return (word,)
+
+    def _unspaced_parts(self, run: str) -> Sequence[str]:
+        if not self.pieces:
+            return clusters(run)
+        if (normal := normalized(run)) == run:
+            return self.pieces.cut(run)
+        # The cuts of the normal form, which has as many clusters unless it lost an invisible one.
+        own, parts = clusters(run), []
+        for piece in self.pieces.cut(normal):
+            count = len(clusters(piece))
+            parts, own = [*parts, "".join(own[:count])], own[count:]
+        return list(filter(None, [*parts[:-1], parts[-1] + "".join(own)]))
+
+
+def _runs() -> str:
+    return "|".join(rf"(?:(?=[[{script}]&&{UNSPACED}])\X[{INVISIBLE}]*)+" for script in _RUNS)
+
+
+def _is_tokenized(chunks: Mapping[str, int]) -> bool:
+    free = touching = 0
+    for chunk, count in chunks.items():
+        if compiled(_PUNCTUATION).fullmatch(chunk):
+            free += count
+        elif not chunk.isalnum() and not chunk.endswith(";"):  # The end of an entity.
+            touching += count * bool(compiled(rf"\w{_PUNCTUATION}($|{UNSPACED})").search(chunk))
+    return free > _TOKENISED_SHARE * (free + touching)
+
+
+def _letters(words: set[str]) -> str:
+    """A mark is a letter if the words that have it are hardly ever words without it."""
+    seen, bound = Counter[str](), Counter[str]()
+    for word in (word for word in words if not word.isalnum()):
+        for mark in set(compiled(r"(?<=\p{L}\p{M}*)[\p{P}\p{S}]|[\p{P}\p{S}](?=\p{L})").findall(word)) - {"_"}:
+            seen[mark] += 1
+            is_quoted = word[0] == word[-1] == mark
+            bound[mark] += not is_quoted and max(word.split(mark), key=len) not in words
+    return "".join(sorted(mark for mark in seen if bound[mark] >= _BOUND_SHARE * seen[mark]))
+
+
+def _clitics(words: set[str]) -> list[str]:
+    """Return the short sides of apostrophes whose other sides are mostly words of their own."""
+    hosts: dict[str, list[bool]] = {}
+    for word in words:
+        for match in _APOSTROPHE.finditer(word):
+            before, after = word[: match.start()], word[match.end() :]
+            hosts.setdefault(before + "'", []).append(len(after) >= len(before) and after in words)
+            hosts.setdefault("'" + after, []).append(len(before) >= len(after) and before in words)
+    return sorted(clitic for clitic, free in hosts.items() if sum(free) >= max(_LEAST_HOSTS, len(free) / 2))
+
+
+@dataclass(frozen=True)
+class Segmentation(Step, kind="segmentation"):
+    """The segmenters of both languages."""
+
+    source: Segmenter
+    target: Segmenter
+    languages: Sequence[str | None] | None = None
+
+    def prepare(self, sentence: Sentence) -> None:
+        self.source.cut(sentence)
+
+    def prepare_target(self, sentence: Sentence) -> None:
+        self.target.cut(sentence, as_corpus=True)
+
+    def prepare_pair(self, source: Sentence, target: Sentence) -> None:
+        self.source.cut(source, as_corpus=True)
+        self.prepare_target(target)

@@ -1,0 +1,93 @@
+"""Pieces of words, for languages with so many forms that much of any new text is unknown (Sennrich et al. 2016)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+from vanda_py.text.pieces import Pieces
+from vanda_py.text.rare_words import is_name
+from vanda_py.text.scripts import compiled, kind_of
+from vanda_py.text.steps import Step
+from vanda_py.text.tokens import GOES_ON, Reading, Sentence, Token
+
+SUBWORDS = "Subwords"
+
+_COMMON = int(__import__("os").environ.get("COMMON", 5))  # A word that is seen so often stays whole.
+_WORDS_FOR_A_PIECE = int(__import__("os").environ.get("WFP", 30))
+_LONGEST_WORD = 60
+
+
+@dataclass(frozen=True, eq=False)
+class _Subwords(Step):
+    pieces: Pieces
+    whole: Sequence[str]
+    """The words that are not cut: common ones, and names."""
+
+    @classmethod
+    def learn(cls, counts: Mapping[str, int], names: Iterable[str]) -> Self:
+        """Learn from the count of each word."""
+        words = {word: count for word, count in counts.items() if _can_be_cut(word)}
+        pieces = Pieces.learn(words, sum(words.values()) // _WORDS_FOR_A_PIECE)
+        return cls(pieces, sorted({*names, *(word for word, count in words.items() if count >= _COMMON)}))
+
+    @cached_property
+    def _whole(self) -> frozenset[str]:
+        return frozenset(self.whole)
+
+    def cut(self, word: str) -> tuple[str, ...]:
+        """Return the pieces of a word. Each but the last says that the word goes on."""
+        if word in self._whole or not _can_be_cut(word):
+            return (word,)
+        *firsts, last = self.pieces.cut(word)
+        return *(piece + GOES_ON for piece in firsts), last
+
+    def _cut_all(self, sentence: Sentence) -> None:
+        sentence.tokens = [
+            token if piece == token.word else replace(token, word=piece)
+            for token in sentence.tokens
+            for piece in self.cut(token.word)
+        ]
+
+
+def _can_be_cut(word: str) -> bool:
+    return len(word) <= _LONGEST_WORD and kind_of(word) == "word" and bool(compiled(r"[\p{L}\p{M}]+").fullmatch(word))
+
+
+class SourceSubwords(_Subwords, kind="source subwords"):
+    """Training cuts rare source words. In an input the pieces are another reading, so the word can still be copied."""
+
+    feature_names = (SUBWORDS,)
+
+    def prepare(self, sentence: Sentence) -> None:
+        for token in sentence.tokens:
+            if len(pieces := self.cut(token.word)) > 1 and not is_name(token):
+                token.readings = [*token.readings, Reading(pieces, {SUBWORDS: 1.0})]
+
+    def prepare_pair(self, source: Sentence, target: Sentence) -> None:
+        self._cut_all(source)
+
+
+class TargetSubwords(_Subwords, kind="target subwords"):
+    """The grammar writes rare target words in pieces, and so can make forms that the corpus lacks."""
+
+    def prepare_target(self, sentence: Sentence) -> None:
+        self._cut_all(sentence)
+
+    def finish(self, words: list[Token], sentence: Sentence) -> None:
+        joined: list[Token] = []
+        goes_on = False
+        for word in words:
+            text = word.word.removesuffix(GOES_ON)
+            if goes_on and _can_be_cut(text) and not word.copied:
+                last = joined[-1]
+                last.word = last.text = last.word + text
+                last.sources = list(dict.fromkeys([*last.sources, *word.sources]))
+            else:
+                joined.append(word)
+            goes_on = text != word.word
+            if goes_on and word is joined[-1]:
+                word.word = word.text = text
+        words[:] = joined
