@@ -106,5 +106,14 @@ def test_rules_that_the_input_cannot_finish_take_no_room(write, monkeypatch):
     grammar = vp.load(write("table", "\n".join(rules)), weights={}, pass_through=False)
     monkeypatch.setattr("vanda_py.core.limits.CHART_SIZE", 1 << 16)
     assert vp.count_derivations(vp.input_product(grammar, "w " * 142, max_span=12)) == 40**142
+    ending = " ".join(f"odd{a}" for a in range(10))
+    assert vp.input_product(grammar, "w " * 142 + ending, max_span=12)
     with pytest.raises(vp.LimitError, match="lower the span limit"):
         vp.input_product(grammar, "w " * 5000, max_span=12)
+
+
+@pytest.mark.parametrize("span", [2, 3, 5])
+def test_a_word_at_the_far_end_of_the_span_is_within_reach(span, write):
+    grammar = vp.load(write("table", "[X] ||| a ||| a\n[X] ||| [X] b ||| [1]"), weights={}, pass_through=False)
+    for before in range(17 * span):
+        assert vp.input_product(grammar, "a " * before + "a " + "b " * (span - 1), max_span=span)

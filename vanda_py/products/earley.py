@@ -56,7 +56,8 @@ class _Input(NamedTuple):
     first_arcs: Array
     words: Array
     """The grammar's number for the word on each arc."""
-    has_word: Array
+    regions: Array
+    """For each word of the grammar, a bit for each region of the input from which a rule can reach it."""
     needed: Array
     """For each state of the grammar, a word without which it need not be called."""
     span: int
@@ -75,6 +76,7 @@ def _allocate(size: int) -> _Chart:
 
 
 _CHARTS = Scratch(_allocate, 1 << 12)
+_REGIONS, _EVERYWHERE = 16, 0xFFFF  # A region is as long as the span limit. In a long sentence, they share bits.
 _BY_POSITION = np.zeros((0, 0), bool)
 
 
@@ -97,11 +99,16 @@ def earley_product(grammar: Grammar, automaton: StringAutomaton, on: str, max_sp
 def _numbered(grammar: Grammar, automaton: StringAutomaton, on: str, max_span: int | None) -> _Input:
     known = grammar.interpretations[on].words.ids
     words = np.array([known.get(word, NONE) for word in automaton.words], np.int32)
-    has_word = np.zeros(len(known) + 1, bool)
-    has_word[words] = has_word[ANY_WORD_ID] = True
     span = min(max_span or limits.INPUT_STATES, limits.INPUT_STATES)
     within = _BY_POSITION if automaton.features is None or max_span is None else automaton.within(span)
-    return _Input(automaton.arcs, automaton.first_arcs, words, has_word, needed_words(grammar, on), span, within)
+    regions = np.zeros(len(known) + 1, np.uint16)
+    regions[ANY_WORD_ID] = _EVERYWHERE
+    if automaton.features is None and len(words) > span:
+        own = automaton.arcs["source"] // span
+        np.bitwise_or.at(regions, words, (1 << own % _REGIONS | 1 << (own - 1) % _REGIONS).astype(np.uint16))
+    else:
+        regions[words] = _EVERYWHERE
+    return _Input(automaton.arcs, automaton.first_arcs, words, regions, needed_words(grammar, on), span, within)
 
 
 @kernel
@@ -154,13 +161,12 @@ def _finish(trie: Array, chart: _Chart, item: Any, index: int) -> None:
 def _call(trie: Array, input: _Input, chart: _Chart, item: Any, index: int) -> None:
     """The item then waits on the call, and moves on over the answers that it already has."""
     node = trie[item.subject]
+    region = _EVERYWHERE if _is_glue(node) else 1 << item.stop // input.span % _REGIONS
     for following in range(int64(node.first_arc), int64(node.first_word)):
         state = ~int64(trie[following].symbol)
-        if not input.has_word[input.needed[state]]:
+        if not (input.regions[input.needed[state]] and _may_go_on(trie, input.regions, region, following)):
             continue
         call = _item(chart, _CALL, state, int64(item.stop), int64(item.stop))
-        if not _may_go_on(trie, input.has_word, following):
-            continue
         _link(chart, call, index, following)
         answer = int64(chart.items[call].next)
         while answer != NONE:
@@ -204,12 +210,12 @@ def _advance(trie: Array, input: _Input, chart: _Chart, item: int, node: int, st
 
 
 @inline
-def _may_go_on(trie: Array, has_word: Array, node: int) -> bool:
-    """Say whether the input has, anywhere, what a trie node needs next. Where there are many states, it seldom has."""
+def _may_go_on(trie: Array, regions: Array, region: int, node: int) -> bool:
+    """Say whether what a trie node needs next lies within reach. Where there are many states, it seldom does."""
     if not _needs_word(trie[node]):
         return True
     following, stop = int64(trie[node].first_word), trie[node + 1].first_arc
-    while following < stop and not has_word[trie[following].symbol]:
+    while following < stop and not regions[trie[following].symbol] & region:
         following += 1
     return bool(following < stop)
 
