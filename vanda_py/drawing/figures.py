@@ -5,11 +5,13 @@ from __future__ import annotations
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, tostring
 
+from vanda_py.algebras.s_graph import SGraph
 from vanda_py.core.derivation import Application, Derivation
 from vanda_py.core.display import as_html
 from vanda_py.core.forest import Forest
 from vanda_py.core.grammar import Grammar
 from vanda_py.drawing import svg
+from vanda_py.drawing.graphs import draw_graph
 from vanda_py.drawing.hypergraph import draw_hypergraph
 from vanda_py.drawing.images import draw_images
 from vanda_py.drawing.notation import Piece, number
@@ -73,14 +75,16 @@ def _draw_grammar(grammar: Grammar, most: int) -> svg.Picture:
     return picture if len(grammar) <= most else svg.with_notes(picture, [f"and {len(grammar) - most:,} more"])
 
 
-def draw(value: Derivation | Forest | Grammar, on: str | None = None, *, width: float = _WIDTH) -> str:
-    """Return an SVG document of a derivation, a small forest, or the first 200 rules of a grammar.
+def draw(value: Derivation | Forest | Grammar | SGraph, on: str | None = None, *, width: float = _WIDTH) -> str:
+    """Return an SVG document of a derivation, a small forest, a graph, or the first 200 rules of a grammar.
 
     A derivation is its tree beside its images in the input's interpretation and in `on`, by default the
     first other one. Their words stand in columns if rows would make it wider than `width` pixels.
     """
     if isinstance(value, Derivation):
         return svg.beside(_pictures(value, on, width)[1:]).svg("Derivation", paper=True)
+    if isinstance(value, SGraph):
+        return draw_graph(value).svg("Graph", paper=True)
     picture = draw_hypergraph(value) if isinstance(value, Forest) else _draw_grammar(value, _LISTED_RULES)
     return picture.svg(repr(value).strip("<>"), paper=True)
 
@@ -110,6 +114,14 @@ def _forest_html(forest: Forest) -> str | None:
     try:
         return _cell(repr(forest).strip("<>"), draw_hypergraph(forest))
     except (LimitError, NoDerivationError):
+        return None
+
+
+@as_html.register
+def _graph_html(graph: SGraph) -> str | None:
+    try:
+        return _cell("Graph", draw_graph(graph))
+    except LimitError:
         return None
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from vanda_py.algebras.trees import TreeAlgebra
+from vanda_py.algebras.tuples import Components, MbotAlgebra
 from vanda_py.core.algebra import Algebra
 from vanda_py.core.derivation import Derivation
 from vanda_py.core.interpretation import WILDCARD
@@ -53,7 +54,7 @@ class _Preorder(list[Vertex]):
 def image_tree(view: View, derivation: Derivation, on: str) -> list[Vertex]:
     """Return the nodes in preorder: those of a tree, the states of the rules above a string, or else a term's."""
     algebra = view.grammar.interpretation(on).algebra
-    if isinstance(algebra, TreeAlgebra):
+    if isinstance(algebra, TreeAlgebra | MbotAlgebra):
         return _value_tree(view, on, algebra)
     tree = _term_tree(view, on, algebra)
     if not algebra.keeps_order:
@@ -64,6 +65,7 @@ def image_tree(view: View, derivation: Derivation, on: str) -> list[Vertex]:
 def _term_tree(view: View, on: str, algebra: Algebra) -> list[Vertex]:
     tree, is_text = _Preorder(), algebra.has_string_values or not algebra.keeps_order
     pending: list[tuple[Image | None, int, Vertex | None]] = [(None, 0, None)]
+    shown: set[int] = set()
     while pending:
         image, owner, parent = pending.pop()
         node = view.nodes[owner]
@@ -72,7 +74,10 @@ def _term_tree(view: View, on: str, algebra: Algebra) -> list[Vertex]:
                 parent = tree.grow(parent, Vertex(node.rule.head, "state", owner))
             pending.append((node.rule.images[on], owner, parent))
         elif isinstance(image, Variable):
-            pending.append((None, node.children[image.child], parent))
+            # The components of a tuple are picked one by one, but they are one child.
+            if algebra.keeps_order or node.children[image.child] not in shown:
+                pending.append((None, node.children[image.child], parent))
+            shown.add(node.children[image.child])
         elif image.children:
             if not (is_text or algebra.is_sequence(image.label)):
                 parent = tree.grow(parent, Vertex(algebra.shown(image.label), "symbol", owner))
@@ -113,7 +118,7 @@ def _value_tree(view: View, on: str, algebra: Algebra) -> list[Vertex]:
                 return children[image.child]
             label = (node.word or "") if image.label == WILDCARD.label else image.label
             value = algebra.evaluate(label, arguments)
-            if isinstance(value.label, _Owned):
+            if isinstance(value, Components) or isinstance(value.label, _Owned):
                 return value
             owned = _Owned(value.label)
             owned.owner, owned.is_word = owner, not arguments and bool(algebra.words(label))
@@ -123,7 +128,8 @@ def _value_tree(view: View, on: str, algebra: Algebra) -> list[Vertex]:
 
     tree = _Preorder()
     value = fold(range(len(view.nodes)), lambda owner: len(view.nodes[owner].children), evaluate)
-    pending: list[tuple[Any, Vertex | None]] = [(value, None)]
+    top = tree.grow(None, Vertex("**", "symbol", 0)) if isinstance(value, Components) else None
+    pending: list[tuple[Any, Vertex | None]] = [(term, top) for term in (value[::-1] if top else [value])]
     while pending:
         term, parent = pending.pop()
         kind: Literal["word", "symbol"] = "word" if term.label.is_word else "symbol"

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element
 
+from vanda_py.algebras.graphs import GraphAlgebra
 from vanda_py.core.derivation import Derivation
 from vanda_py.drawing import svg
+from vanda_py.drawing.graphs import draw_graph_image
 from vanda_py.drawing.image_trees import Vertex, image_tree
 from vanda_py.drawing.readings import readings
 from vanda_py.drawing.view import View
+from vanda_py.products.input import is_evaluated
 
 _LINKS_GAP = 84
 
@@ -90,6 +93,8 @@ class _Side:
 
 def draw_images(view: View, derivation: Derivation, widths: Sequence[float]) -> svg.Picture:
     """Draw the words in rows or else in columns, within the first of `widths` that either fits."""
+    if any(isinstance(view.grammar.interpretation(on).algebra, GraphAlgebra) for on in view.sides):
+        return svg.above([_draw_alone(view, derivation, side, widths) for side in range(len(view.sides))])
     trees = [image_tree(view, derivation, on) for on in view.sides]
     links = derivation.alignment(view.sides[0], view.sides[-1], as_read=True)
     chosen, words = readings(derivation), _words(trees[0])
@@ -99,7 +104,17 @@ def draw_images(view: View, derivation: Derivation, widths: Sequence[float]) -> 
     pictures = [_draw(view, trees, links, sideways) for sideways in (False, True)]
     fitting = (picture for width in widths for picture in pictures if picture.width <= width)
     picture = next(fitting, min(pictures, key=lambda picture: picture.width))
-    return svg.with_notes(picture, list(dict.fromkeys(map(str, chosen))))
+    # The terms of sets and feature structures do not show their values.
+    values = [f"{on}: {derivation.value(on)}" for on in view.sides if is_evaluated(view.grammar, on)]
+    return svg.with_notes(picture, [*dict.fromkeys(map(str, chosen)), *values])
+
+
+def _draw_alone(view: View, derivation: Derivation, side: int, widths: Sequence[float]) -> svg.Picture:
+    """Beside a graph there are no links; colours show what belongs together."""
+    on = view.sides[side]
+    if isinstance(view.grammar.interpretation(on).algebra, GraphAlgebra):
+        return draw_graph_image(view, derivation, on)
+    return draw_images(replace(view, sides=[on], leftwards=[view.leftwards[side]]), derivation, widths)
 
 
 def _draw_tree(view: View, tree: list[Vertex], side: _Side, group: Element) -> None:

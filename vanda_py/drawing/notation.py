@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from vanda_py.algebras.graphs import GraphAlgebra
 from vanda_py.core.algebra import Algebra
 from vanda_py.core.derivation import Application
 from vanda_py.core.grammar import Grammar, Rule
@@ -45,6 +46,8 @@ def image_pieces(rule: Rule, on: str, algebra: Algebra, word: str | None = None)
         if isinstance(node, Variable):
             index = str(node.child + 1).translate(_SUBSCRIPTS) if len(rule.children) > 1 else ""
             return [Piece(rule.children[node.child] + index, "state", node.child)]
+        if not parts and isinstance(algebra, GraphAlgebra) and node.label != WILDCARD.label:
+            return [Piece(node.label, "word" if algebra.words(node.label) else "mark")]
         if not parts:
             words = [[Piece(each, "word")] for each in leaf_words(node, algebra, word)]
             return _joined(words, " ") if words or algebra.has_string_values else [Piece(node.label, "mark")]

@@ -61,6 +61,15 @@ def beside(pictures: Sequence[Picture]) -> Picture:
     return Picture(shapes, x - GAP, height)
 
 
+def above(pictures: Sequence[Picture]) -> Picture:
+    """Return pictures from top to bottom."""
+    shapes, y, width = Element("g"), 0.0, max(picture.width for picture in pictures)
+    for picture in pictures:
+        add(shapes, "g", transform=f"translate({(width - picture.width) / 2:.1f} {y:.1f})").append(picture.shapes)
+        y += picture.height + GAP
+    return Picture(shapes, width, y - GAP)
+
+
 def printable(text: str) -> str:
     """Spell out the characters that XML forbids, or that a terminal would obey."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
