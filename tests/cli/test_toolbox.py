@@ -29,7 +29,7 @@ def test_several_inputs_and_bad_lines(vanda, examples):
     )
     result = vanda("decode", "stsg.irtg", input="\nS(NP(he)\n", status=1)
     assert result.stderr.startswith("vanda-py: error: line 2: not a tree")
-    assert "moves apart" in vanda("decode", "tag.irtg", "--lm", "ente.arpa", status=1).stderr
+    assert "has no rows" in vanda("decode", "amr.irtg", "--lm", "ente.arpa", status=1).stderr
 
 
 def test_parse_prints_statistics_or_the_reason(vanda, examples):

@@ -13,6 +13,7 @@ from vanda_py.core.grammar import Grammar
 from vanda_py.core.vocabulary import ANY_WORD_ID
 from vanda_py.errors import VandaError
 from vanda_py.features.calling import CALL, CompiledEntry, PythonEntry
+from vanda_py.features.piecewise import piecewise
 from vanda_py.features.protocol import BaseFeature, CompiledFeature, Feature, Hadamard
 from vanda_py.runtime.arrays import NONE, Array, record
 from vanda_py.runtime.jit import inline, kernel
@@ -140,6 +141,7 @@ class BoundScoring:
         slots = scoring.slots().copy() if self._entries else scoring.slots()
         for index, entry in self._entries.items():
             slots["function"][index], slots["tables"][index] = entry.function, entry.tables
+        slots = piecewise(slots, grammar, scoring.on, scoring.stateful)
         fixed = (slots, scoring.stateful, self._codes, self._arc_codes, *grammar.interpretation(scoring.on).yields)
         return Machine(*fixed, np.zeros(1, CALL), image, children)
 

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from vanda_py.core import limits
+from vanda_py.core.algebra import DiscontinuousAlgebra
 from vanda_py.core.components import sort_graph
 from vanda_py.core.forest import GOAL_RULE, GROUP, Forest, Graph, RuleList
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.unbundling import single_edges, singles_of, tails_of
 from vanda_py.errors import GrammarError, VandaError
+from vanda_py.features.piecewise import plan_pieces
 from vanda_py.features.protocol import Features, Hadamard, hadamard
 from vanda_py.features.scoring import NOT_FINITE, BoundScoring, Machine
 from vanda_py.products import cube
@@ -113,8 +115,11 @@ def prepare_output(grammar: Grammar, on: str, features: Hadamard) -> None:
     """Say why features cannot score an interpretation, if they cannot."""
     algebra = grammar.interpretation(on).algebra
     algebra.require_support(on)
-    if not algebra.keeps_order and (ordered := [each.name for _, each in features.terms if not each.stateless]):
-        raise GrammarError(f"{ordered[0]} reads words in a row, which the {algebra.name} algebra of [{on}] moves apart")
+    ordered = [each.name for _, each in features.terms if not (each.stateless or each.local)]
+    if ordered and isinstance(algebra, DiscontinuousAlgebra):
+        plan_pieces(grammar, on)
+    elif ordered and not algebra.keeps_order:
+        raise GrammarError(f"{ordered[0]} reads words in a row, but the {algebra.name} algebra of [{on}] has no rows")
     copying = grammar.nonlinear(on)[1]
     if len(copying):
         rule = grammar.describe(copying[0])

@@ -55,10 +55,11 @@ def best_list(forest: Forest, k: int, *, unique: bool = False, on: str | None = 
 
 def _with_distinct_values(forest: Forest, k: int, on: str) -> Iterator[Derivation]:
     """In some algebras, different terms have one value, which only evaluating them shows."""
-    seen: set[str] = set()
+    seen: set[object] = set()
+    identity = forest.grammar.interpretation(on).algebra.identity
     most = limits.TERMS_FOR_A_VALUE * k
     for count, derivation in enumerate(_ranked(forest, most, True, on, 4 * k), 1):
-        if (value := str(derivation.value(on))) not in seen:
+        if (value := identity(derivation.value(on))) not in seen:
             seen.add(value)
             yield derivation
         if len(seen) == k:
