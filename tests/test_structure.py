@@ -21,6 +21,7 @@ LAYERS = [
     "grammar",
     "text",
     "formats",
+    "corpus",
     "decoder",
     "model",
     "training",

@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import pytest
@@ -21,9 +20,6 @@ class Wrapped:
 
     def rescorers(self):
         return [Shortness()]
-
-    def save(self, directory):
-        (directory / "weights").write_text("1")
 
 
 @pytest.fixture
@@ -62,15 +58,3 @@ def test_bad_values_are_refused(model, values):
 
     with pytest.raises(vp.VandaError, match="Broken"):
         vp.rescore(model.decoder().k_best("rot", 2), [Broken()], {})
-
-
-def test_a_stored_scorer_is_checked_and_replaced_whole(model, tmp_path):
-    replace(model, scorer=Wrapped()).save(tmp_path / "m")
-    replace(model, scorer=Wrapped()).save(tmp_path / "m", overwrite=True)
-    folder = tmp_path / "m" / json.loads((tmp_path / "m/model.json").read_text())["scorer"]
-    assert vp.load_model(tmp_path / "m", scorer=False).decoder().translate("rot") == "crimson"
-    (folder / "weights").write_text("2")
-    with pytest.raises(vp.FormatError, match="damaged"):
-        vp.load_model(tmp_path / "m")
-    model.save(tmp_path / "m", overwrite=True)
-    assert not folder.exists()

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import vanda_py as vp
-from vanda_py.training.align import hmm
+from vanda_py.corpus import hmm
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -15,6 +15,7 @@ from vanda_py.core.algebra import Algebra
 from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.display import Displayed
 from vanda_py.core.interpretation import WILDCARD, Interpretation, new_symbols
+from vanda_py.core.parts import Part
 from vanda_py.core.terms import Image, Term, preorder, variables
 from vanda_py.core.vocabulary import ANY_WORD_ID, Vocabulary
 from vanda_py.core.weights import weight_of
@@ -93,6 +94,10 @@ class Found(NamedTuple):
 class Lookup(Protocol):
     """Spells a grammar's rules out when an input needs them. It serves the first interpretation."""
 
+    @property
+    def part(self) -> Part:
+        """What a model directory stores in place of the rules. It has `grammar(weights)` too."""
+
     def find(self, input: StringAutomaton, max_span: int | None) -> Found:
         """Return all the rules that an input can use."""
 
@@ -160,7 +165,7 @@ class Grammar(Displayed):
     def lazy(like: Grammar, supply: Callable[[str], Any], lookup: Lookup | None = None, **fields: Any) -> Grammar:
         """Return a grammar with the given fields, or else those of `like`, whose arrays `supply` gives on first use."""
         grammar = object.__new__(Grammar)
-        kept = {name: value for name, value in vars(like).items() if name not in COLUMNS}
+        kept = {name: value for name, value in vars(like).items() if name not in (*COLUMNS, "max_rank")}
         vars(grammar).update(kept, _supply=supply, lookup=lookup, _derived=Memo(), **fields)
         return grammar
 

@@ -12,6 +12,9 @@ DECOMPOSITION_FACTS = 1 << 21
 PAIR_WORDS = 250
 """Words on one side of a training pair. Longer pairs get no links and yield no rules."""
 
+LEARNED_CHARACTERS = 20_000
+"""Characters on one side of a pair that a model learns."""
+
 NGRAM_ORDER = 20
 """The order of a language model that training estimates."""
 
@@ -20,6 +23,9 @@ COMPOSED_RULES = 6
 
 RULES_AT_A_NODE = 1_000
 """String-to-tree rules that one node of a tree yields. The largest are left out first."""
+
+MATCHED_SIDES = 1 << 21
+"""Places in one input at which a source side of a trained model may match."""
 
 CHART_SIZE = 1 << 24
 """Items, and ways to derive them, in the Earley chart of one input."""

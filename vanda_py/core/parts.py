@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from vanda_py.core.registry import Registry
@@ -37,6 +38,12 @@ class Part:
     def from_data(cls, data: Mapping[str, Any]) -> Self:
         """Return the part that gave this data. Tuples come back as lists, and arrays are mapped from the file."""
         return cls(**data)
+
+    def open_files(self, directory: Path) -> None:
+        """Take note of the directory that the model was loaded from, if the part keeps files of its own there."""
+
+    def save_files(self, directory: Path) -> None:
+        """Write such files, which people may edit, into a directory to which the model is being saved."""
 
 
 PARTS: Registry[Part] = Registry("vanda_py.parts")

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import json
 import os
-import zlib
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,7 +16,6 @@ from vanda_py.errors import FormatError
 from vanda_py.runtime.arrays import Array
 
 _ALIGNMENT = 64
-_CHUNK = 1 << 20
 _ARRAY = "\0array"
 """The only key of an object that stands for an array. No reader of ours lets a NUL into text."""
 
@@ -72,12 +70,3 @@ def read_archive(path: Path) -> tuple[Any, Array]:
         return json.loads(content[-8 - length : -8].tobytes(), object_hook=resolve), content
     except (ValueError, TypeError, RecursionError):
         raise FormatError("the file does not end in a list of its arrays", path) from None
-
-
-def checksum(path: Path) -> str:
-    """Return a file's CRC-32. Reading it in pieces keeps it out of this process's memory."""
-    crc = 0
-    with path.open("rb", buffering=0) as file:
-        while chunk := file.read(_CHUNK):
-            crc = zlib.crc32(chunk, crc)
-    return f"{crc:08x}"

@@ -14,7 +14,8 @@ from typing import Any
 from vanda_py.errors import FormatError
 from vanda_py.formats.files import PathLike, draft_of
 from vanda_py.model import migration
-from vanda_py.model.archive import checksum, read_archive, write_archive
+from vanda_py.model.archive import read_archive, write_archive
+from vanda_py.model.integrity import archive_name, is_intact
 from vanda_py.model.manifest import ARCHIVE_NAME, MANIFEST, VERSION, Manifest, read_manifest
 
 _ABANDONED_SECONDS = 3600
@@ -32,9 +33,9 @@ def check_destination(directory: PathLike, overwrite: bool) -> None:
 
 
 def write_directory(
-    directory: PathLike, tree: Any, settings: dict[str, Any], overwrite: bool, check: Callable[[Any], None]
+    directory: PathLike, tree: Any, settings: dict[str, Any], overwrite: bool, finish: Callable[[Any, Path], None]
 ) -> None:
-    """Write a model, and let `check` see its tree as read back.
+    """Write a model. Before it appears, `finish` gets its tree as read back, and the folder for further files.
 
     An earlier model stays whole until the new one is, and other files are left alone.
     """
@@ -46,20 +47,17 @@ def write_directory(
             staging.mkdir(parents=True)
             with (staging / "archive").open("wb") as file:
                 write_archive(tree, file)
-            archive = (staging / "archive").rename(staging / _archive_name(staging / "archive"))
-            check(read_archive(archive)[0])
+            archive = (staging / "archive").rename(staging / archive_name(staging / "archive"))
             Manifest(**settings, archive=archive.name, archive_bytes=archive.stat().st_size).write(staging)
             read_manifest(staging)
+            finish(read_archive(archive)[0], target if target.exists() else staging)
             if target.exists():
                 _replace_model(staging, archive.name, target)
             else:
                 staging.rename(target)
+            is_intact(target / archive.name)  # Spares the first start-up that work.
     except OSError as error:
         raise FormatError(f"cannot be written: {error.strerror or error}", directory) from None
-
-
-def _archive_name(path: Path) -> str:
-    return f"arrays-{checksum(path)}.bin"
 
 
 def _remove_abandoned(staging: Path) -> None:
@@ -80,7 +78,7 @@ def _replace_model(staging: Path, archive: str, target: Path) -> None:
     earlier_scorer = None
     with contextlib.suppress(FormatError):
         earlier_scorer = read_manifest(target).scorer
-    if not (target / archive).exists() or _archive_name(target / archive) != archive:
+    if not (target / archive).exists() or not is_intact(target / archive):
         (staging / archive).replace(target / archive)
     (staging / MANIFEST).replace(target / MANIFEST)
     for path in target.iterdir():
@@ -98,7 +96,7 @@ def read_directory(directory: Path) -> tuple[Manifest, Any]:
     try:
         if (size := path.stat().st_size) != manifest.archive_bytes:
             raise FormatError(f"the file has {size:,} bytes, but should have {manifest.archive_bytes:,}", path)
-        if _archive_name(path) != path.name:
+        if not is_intact(path):
             raise FormatError("the file is damaged: its checksum is wrong", path)
         tree, content = read_archive(path)
     except OSError as error:

@@ -6,7 +6,6 @@ None of it changes a result, and whatever does not fit the model in use is deriv
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from vanda_py.core.forest import RuleList
@@ -25,7 +24,11 @@ def indexes_to_data(decoder: Decoder) -> dict[str, Any]:
     grammar, source = decoder.grammar, decoder.source
     data: dict[str, Any] = {"source": source, "binarized": None, "trie": None, "ranking": None}
     if pieces := grammar.binarization:
-        data["binarized"] = {"grammar": grammar_to_data(grammar), "origins": pieces.origins, "slots": pieces.slots}
+        data["binarized"] = {
+            "grammar": grammar_to_data(grammar, decoder.target),
+            "origins": pieces.origins,
+            "slots": pieces.slots,
+        }
     if grammar.interpretation(source).algebra.has_string_values:
         trie = trie_of(grammar, source)
         rules, scores = trie.rule_list.rules, trie.rule_list.scores
@@ -44,7 +47,7 @@ def attach_indexes(data: Mapping[str, Any], grammar: Grammar, features: Hadamard
     """Hand stored indexes to the components that would derive them from this grammar and these features."""
     if stored := data["binarized"]:
         binarization = Binarization(grammar, stored["origins"], Ragged(*stored["slots"]))
-        grammar = pieces_of(grammar, replace(grammar_from_data(stored["grammar"]), binarization=binarization))
+        grammar = pieces_of(grammar, grammar_from_data(stored["grammar"], binarization=binarization))
     if stored := data["trie"]:
         rule_list = RuleList(stored["rules"], stored["scores"])
         trie_of(grammar, data["source"], Trie(stored["nodes"], rule_list, stored["root_count"], stored["depth"]))

@@ -15,6 +15,7 @@ from vanda_py.core.algebra import UnsupportedAlgebra
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.parts import Part
 from vanda_py.core.weights import RULE_WEIGHT, weight_of
+from vanda_py.corpus.rules import CorpusRules
 from vanda_py.errors import FormatError, VandaError, abridged, warn
 from vanda_py.features.ngram import NgramModel
 from vanda_py.features.protocol import BaseFeature
@@ -94,7 +95,8 @@ def _read(
     conventions = dialect_named(dialect or CDEC.name)
     given, span, steps = _configuration(weights, conventions.name), None, []
     if kind == "alto":
-        grammar = _READERS[suffix_of(paths[0])](paths[0]).with_weights(given.weights if given else {})
+        grammar = _READERS[suffix_of(paths[0])](paths[0])
+        grammar = grammar.with_weights(given.weights) if given else grammar
     elif given is None:
         raise VandaError(
             f"{paths[0] if paths else 'each grammar'} is read as a rule table, which needs weights (--weights FILE)"
@@ -140,6 +142,8 @@ def _without(grammar: Grammar, glue: bool, pass_through: bool) -> Grammar:
     """Remove the built-in rules that a stored grammar has and the options turn off."""
     if glue and pass_through:
         return grammar
+    if grammar.lookup and isinstance(rules := grammar.lookup.part, CorpusRules):
+        return rules.with_built_in(glue, pass_through).grammar(grammar.weights)
     built_in = built_in_rules(grammar).items()
     numbers = [rule for label, rule in built_in if not (pass_through if label == PASS_THROUGH else glue)]
     return grammar.select(np.delete(np.arange(len(grammar)), numbers)) if numbers else grammar

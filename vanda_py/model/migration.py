@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from vanda_py.errors import FormatError
-from vanda_py.model.archive import checksum
+from vanda_py.features.context_lexicon import LexiconTables
+from vanda_py.features.ngram_tables import Ngrams, NgramTables, build_tables
+from vanda_py.model.integrity import checksum
 from vanda_py.model.manifest import Manifest
-from vanda_py.runtime.arrays import Array, record
+from vanda_py.runtime.arrays import NONE, Array, Ragged, record
 
 # These are the types of those files, whatever the code uses now.
 _ROWS = ["i8", "i4"]
@@ -75,9 +77,29 @@ def _parts(tree: dict[str, Any], content: Array) -> Iterator[tuple[str, Any]]:
     if text["rare_words"]:
         yield "rare words", text["rare_words"]
     for model in tree["language_models"]:
-        yield "n-grams", _typed(model, _NGRAMS, content)
-    if tree["lexicon"]:
-        yield "context lexicon", _typed(tree["lexicon"], _LEXICON, content)
+        yield "n-grams", model | {"tables": _from_hashed(*_typed(model, _NGRAMS, content)["tables"])}
+    if lexicon := tree["lexicon"]:
+        yield "context lexicon", lexicon | {"tables": _from_padded(*_typed(lexicon, _LEXICON, content)["tables"])}
+
+
+def _from_hashed(contexts: Array, transitions: Array, spellings: Array, header: Array) -> NgramTables:
+    """N-grams were a hash table from `context << 32 | word`, and a list of the contexts with their words."""
+    (order, begin, end), spellings = header.tolist(), spellings.reshape(len(contexts), -1)
+    orders = []
+    for length in range(1, spellings.shape[1] + 1):
+        own = contexts["length"] == length
+        orders.append(Ngrams(spellings[own, :length], contexts["last"][own], contexts["backoff"][own]))
+    if order > 1:
+        longest = transitions.compress(contexts["length"][transitions["key"] >> 32] == order - 1)
+        words = np.column_stack([spellings[longest["key"] >> 32], longest["key"].astype(np.int32)])
+        orders.append(Ngrams(words, longest["probability"], np.zeros(len(words))))
+    return build_tables(orders, begin, end)
+
+
+def _from_padded(choices: Array, priors: Array, sources: Array, targets: Array, weights: Array) -> LexiconTables:
+    """Each word of the lexicon had room for 24 choices."""
+    used = Ragged(np.arange(0, len(choices) + 1, 24), choices).where(choices != NONE)
+    return LexiconTables(used.offsets, used.values, priors[choices != NONE], sources, targets, weights, 1.0)
 
 
 def _scorer(folder: Path) -> dict[str, Array]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from vanda_py.core.automaton import Input, StringAutomaton
+from vanda_py.core.derivation import Derivation
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.parts import Part
 from vanda_py.decoder import DEFAULT_LIST_SIZE, Decoder
@@ -22,6 +23,7 @@ from vanda_py.model.counting import with_counts
 from vanda_py.model.directory import read_directory, write_directory
 from vanda_py.model.indexes import attach_indexes, indexes_to_data
 from vanda_py.model.manifest import MANIFEST
+from vanda_py.model.roles import Describer, Learner, is_scorer
 from vanda_py.model.stored_grammar import grammar_from_data, grammar_to_data
 from vanda_py.model.stored_parts import check_loads, parts_from_data, parts_to_data
 from vanda_py.products.output import DEFAULT_POP_LIMIT
@@ -69,7 +71,7 @@ class Model:
         scorer: Scorer | None = _AS_IN_PARTS,
     ) -> None:
         if scorer is not _AS_IN_PARTS:
-            parts = [*(part for part in parts if not isinstance(part, Scorer)), *([scorer] if scorer else [])]
+            parts = [*(part for part in parts if not is_scorer(part)), *([scorer] if scorer else [])]
         weights = dict(grammar.weights if weights is None else weights)
         source = source or next(iter(grammar.interpretations))
         settings = source, target or grammar.other_than(source), pop_limit, beam, max_span, dialect
@@ -91,7 +93,7 @@ class Model:
     @functools.cached_property
     def scorer(self) -> Scorer | None:
         """The part that brings features for the search and for the list of outputs together, if there is one."""
-        return next((part for part in self.parts if isinstance(part, Scorer)), None)
+        return next((part for part in self.parts if is_scorer(part)), None)
 
     @property
     def text(self) -> TextProcessing:
@@ -134,6 +136,22 @@ class Model:
         usable = self.grammar.narrowed(StringAutomaton.of(self.text.prepare(input)), self.source, self.max_span)
         return replace(self, grammar=usable.combined(own, -int(self.grammar.labels.min(initial=0))))
 
+    def learn(self, sources: Sequence[str], targets: Sequence[str]) -> None:
+        """Add pairs, which count in the next translation of every decoder of this model.
+
+        A model that was loaded from a directory has them there before this returns.
+        """
+        if not (learners := [part for part in self.parts if isinstance(part, Learner)]):
+            raise VandaError("this model holds no corpus, so it cannot learn; a new one from train can")
+        for learner in learners:
+            learner.learn(sources, targets)
+
+    def describe(self, derivation: Derivation, context: Any = None) -> dict[str, Any]:
+        """Return what the parts can say about a derivation, such as its confidence, as JSON values."""
+        parts = [*self.parts, self.grammar.lookup and self.grammar.lookup.part]
+        described = (part.describe(derivation, self.target, context) for part in parts if isinstance(part, Describer))
+        return {name: value for fields in described for name, value in fields.items()}
+
     def decoder(self, *, binarized: bool = True) -> Decoder:
         """Return the decoder for this model."""
         return Decoder(
@@ -156,24 +174,41 @@ class Model:
 
         A part or algebra that could not be loaded again is an error.
         """
-        parts, decoder = parts_to_data(self.parts), self.decoder()
-        tree = {"grammar": grammar_to_data(decoder.grammar.original), "parts": parts}
-        tree["indexes"] = indexes_to_data(decoder)
+        decoder, lookup = self.decoder(), self.grammar.lookup
+        tree: dict[str, Any] = {"parts": parts_to_data([*self.parts, *([lookup.part] if lookup else [])])}
+        if lookup:
+            tree |= {"grammar": None, "weights": self.weights}
+        else:
+            tree |= {
+                "grammar": grammar_to_data(decoder.grammar.original, self.target),
+                "indexes": indexes_to_data(decoder),
+            }
+
+        def finish(written: Any, folder: Path) -> None:
+            check_loads(written["parts"])
+            for part in self.parts_of(Part):
+                part.save_files(folder)
+
         settings = {name: getattr(self, name) for name in _SETTINGS}
         settings["weights"] = {name: float(weight) for name, weight in self.weights.items()}
-        write_directory(directory, tree, settings, overwrite, lambda written: check_loads(written["parts"]))
+        write_directory(directory, tree, settings, overwrite, finish)
 
 
 def open_model(directory: Path, scorer: bool = True) -> tuple[Model, dict[str, float]]:
     """Return a directory's model under the weights that it was saved with, and those that model.json has now."""
     try:
         manifest, tree = read_directory(directory)
-        grammar, settings = grammar_from_data(tree["grammar"]), {name: getattr(manifest, name) for name in _SETTINGS}
+        parts: list[Any] = parts_from_data(tree["parts"], scorer)
+        grammar = grammar_from_data(tree["grammar"]) if tree["grammar"] else parts.pop().grammar(tree["weights"])
+        settings = {name: getattr(manifest, name) for name in _SETTINGS}
         for side in ("source", "target"):
             if settings[side] not in grammar.interpretations:
                 raise FormatError(f"{side!r} names no interpretation of the grammar", directory / MANIFEST)
-        model = Model(grammar, parts_from_data(tree["parts"], scorer), **settings)
-        attach_indexes(tree["indexes"], model.grammar, model.features())
+        model = Model(grammar, parts, **settings)
+        if tree["grammar"]:
+            attach_indexes(tree["indexes"], model.grammar, model.features())
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
         raise FormatError(f"the archive does not hold a model ({error!r:.200})", directory) from error
+    for part in parts:
+        part.open_files(directory)
     return model, manifest.weights

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from vanda_py.core.parts import PARTS, Part
 from vanda_py.errors import VandaError
-from vanda_py.search.rescoring import Scorer
+from vanda_py.model.roles import is_scorer
 
 _PART = "\0part"
 """The only key of a value that stands for a part inside another: its place in the list, or itself."""
@@ -25,14 +25,26 @@ def _to_data(part: Any, earlier: Sequence[Any]) -> dict[str, Any]:
     if not isinstance(part, Part) or kind is None:
         reason = f"a Part with an entry point in the group {PARTS.group}"
         raise VandaError(f"the model could not be loaded again, because {name} is not {reason}")
-    data = dict(part.to_data())
-    for key, value in data.items():
-        if isinstance(value, Part):
-            places = [place for place, other in enumerate(earlier) if other is value]
-            data[key] = {_PART: places[0] if places else _to_data(value, earlier)}
+
+    def reference(inner: Part) -> dict[str, Any]:
+        places = [place for place, other in enumerate(earlier) if other is inner]
+        return {_PART: places[0] if places else _to_data(inner, earlier)}
+
+    data = _with_inner_parts(part.to_data(), lambda value: isinstance(value, Part), reference)
     if fault := _unstorable(data):
         raise VandaError(f"the model could not be loaded again, because {name}.to_data returns {fault}")
-    return {"kind": kind, "data": data, "scorer": isinstance(part, Scorer)}
+    return {"kind": kind, "data": data, "scorer": is_scorer(part)}
+
+
+def _with_inner_parts(data: Mapping[str, Any], is_part: Callable[[Any], bool], change: Callable[[Any], Any]) -> Any:
+    """Change the values that are parts, or lists of parts."""
+    changed = dict(data)
+    for key, value in data.items():
+        if is_part(value):
+            changed[key] = change(value)
+        elif isinstance(value, list | tuple) and value and all(map(is_part, value)):
+            changed[key] = list(map(change, value))
+    return changed
 
 
 def _unstorable(value: Any) -> str | None:
@@ -57,13 +69,15 @@ def parts_from_data(stored: Sequence[Mapping[str, Any]], scorer: bool = True) ->
 
 
 def _from_data(stored: Mapping[str, Any], earlier: Mapping[int, Part]) -> Part:
-    kind, data = PARTS.find(stored["kind"]), dict(stored["data"])
+    kind = PARTS.find(stored["kind"])
     if kind is None:
         raise VandaError(f"the model has a part of the kind {stored['kind']!r}; install the package that provides it")
-    for key, value in data.items():
-        if isinstance(value, dict) and _PART in value:
-            data[key] = earlier[value[_PART]] if isinstance(value[_PART], int) else _from_data(value[_PART], earlier)
-    return kind.from_data(data)
+
+    def resolve(reference: Mapping[str, Any]) -> Part:
+        inner = reference[_PART]
+        return earlier[inner] if isinstance(inner, int) else _from_data(inner, earlier)
+
+    return kind.from_data(_with_inner_parts(stored["data"], lambda v: isinstance(v, dict) and _PART in v, resolve))
 
 
 def check_loads(stored: Sequence[Mapping[str, Any]]) -> None:

@@ -26,7 +26,7 @@ from vanda_py.training.checkpoints import Checkpoints, reserve_checkpoints
 from vanda_py.training.flaws import check_corpus, check_development_set
 from vanda_py.training.held_out import split_for_tuning
 from vanda_py.training.lexicon import train_context_lexicon
-from vanda_py.training.ngrams.kneser_ney import estimate_lm
+from vanda_py.training.ngrams.kneser_ney import estimate_lm, pruning_for
 from vanda_py.training.ngrams.word_classes import estimate_class_lm
 from vanda_py.training.numbered import checked_links, parallel_texts, usable_pairs
 from vanda_py.training.preparation import Corpus
@@ -56,9 +56,12 @@ class Recipe:
     smooth: bool = True
     table_limit: int = 30
     order: int = 5
+    prune: tuple[int, ...] | None = None
+    """As for `estimate_lm`. By default, a text of a million words or more loses long n-grams that it has once."""
     classes: int = 100
     """The number of word classes for a second language model, or 0 for none."""
     class_order: int = 7
+    class_prune: tuple[int, ...] = (0, 0, 0, 1)
     rare_words: bool = True
     """Whether rare source words are also read as compounds and as forms of known words."""
     context_lexicon: bool = True
@@ -156,10 +159,11 @@ def _untuned(corpus: Corpus, recipe: Recipe, stages: Checkpoints, **means: Any) 
     def stage(name: str, compute: Callable[[], Part]) -> None:
         parts.extend(stages.model(name, lambda: empty.with_parts(compute())).parts_of(Part))
 
-    stage("estimating the language model", lambda: estimate_lm(target_text, recipe.order, **means))
+    prune = pruning_for(sum(line.count(" ") + 1 for line in target_text)) if recipe.prune is None else recipe.prune
+    stage("estimating the language model", lambda: estimate_lm(target_text, recipe.order, prune=prune, **means))
     if recipe.classes:
         classes = partial(estimate_class_lm, target_text, recipe.classes, recipe.class_order)
-        stage("estimating the class model", lambda: classes(seed=recipe.seed, **means))
+        stage("estimating the class model", lambda: classes(prune=recipe.class_prune, seed=recipe.seed, **means))
     if recipe.context_lexicon:
         lexicon = partial(train_context_lexicon, *pairs, links)
         stage("training the context lexicon", lambda: lexicon(seed=recipe.seed, memory=means["memory"]))

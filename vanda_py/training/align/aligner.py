@@ -15,6 +15,8 @@ import numpy as np
 
 from vanda_py.core.grammar import LINK
 from vanda_py.core.vocabulary import Vocabulary
+from vanda_py.corpus import symmetrize as symmetrization
+from vanda_py.corpus.hmm import ADDED_COUNT, ADDED_EMPTY, REACH, UNIT, Tables, Work, expect, jump_weights
 from vanda_py.errors import VandaError
 from vanda_py.formats.corpus import Links, PackedLinks
 from vanda_py.formats.files import PathLike
@@ -22,14 +24,12 @@ from vanda_py.runtime.arrays import Array, Ragged, offsets_of, run_starts
 from vanda_py.runtime.grouping import group
 from vanda_py.runtime.jit import kernel
 from vanda_py.runtime.parallel import Jobs
+from vanda_py.runtime.progress import share, tracked
 from vanda_py.runtime.spill import Stored
-from vanda_py.training.align import symmetrize as symmetrization
-from vanda_py.training.align.hmm import REACH, UNIT, Tables, Work, expect
 from vanda_py.training.numbered import Text, parallel_texts, usable_pairs
 from vanda_py.training.workspace import Workspace
 
 _ROUNDS_WITHOUT_JUMPS, _ROUNDS_WITH_JUMPS = 3, 4
-_ADDED_COUNT = 1e-4
 _SHARD_CELLS = 1 << 21
 _BYTES_PER_CELL = 50
 
@@ -63,12 +63,16 @@ def align_packed(
         source, target = (_lowercased(text).take(usable) for text in texts)
         del texts
         with Workspace(jobs, memory, scratch) as workspace:
-            shards, keys = _cut(source, target, workspace)
+            with share(0, 0.3):
+                shards, keys = _cut(source, target, workspace)
             word_count = int(max(source.values.max(), target.values.max())) + 1
-            model = _train(shards, keys, word_count, workspace)
+            with share(0.3, 0.9):
+                model = _train(shards, keys, word_count, workspace)
             del keys
-            link = partial(_link, model, symmetrization.METHODS.index(symmetrize))
-            found = Ragged.stack(workspace.map(link, shards, _BYTES_PER_CELL * shards[0].cells.count()))
+            link = partial(_link, model, symmetrize)
+            with share(0.9, 1):
+                linked = workspace.map(link, shards, _BYTES_PER_CELL * shards[0].cells.count())
+                found = Ragged.stack(tracked(linked, len(shards)))
         lengths[usable], links = found.lengths, found.values
     return PackedLinks(Ragged(offsets_of(lengths), links))
 
@@ -103,7 +107,7 @@ def _cut(sources: Ragged, targets: Ragged, workspace: Workspace) -> tuple[list[_
     cuts = dict.fromkeys(np.searchsorted(offsets, np.linspace(0, offsets[-1], count + 1)).tolist())
     texts = [(_rows(sources, *cut), _rows(targets, *cut)) for cut in pairwise(cuts)]
     numbered = workspace.map(_number_word_pairs, texts, _BYTES_PER_CELL * offsets[-1] / count)
-    cells, own_keys = zip(*(map(workspace.store, arrays) for arrays in numbered), strict=True)
+    cells, own_keys = zip(*(map(workspace.store, arrays) for arrays in tracked(numbered, len(texts))), strict=True)
     keys = _union((each.load() for each in own_keys), workspace)
     rows = map(workspace.store, workspace.map(partial(_find_rows, keys), own_keys))
     shards = [_Shard(*text, *files) for text, *files in zip(texts, cells, rows, strict=True)]
@@ -165,34 +169,27 @@ def _train(shards: list[_Shard], keys: Array, word_count: int, workspace: Worksp
     jumps = np.tile(0.6 ** np.abs(np.arange(-REACH, REACH + 1) - 1), (2, 1))
     model = Tables(np.ones((len(keys), 2), np.float32), np.ones((2, word_count)), jumps)
     counts = _no_counts(model, len(keys))
-    for with_jumps in [False] * _ROUNDS_WITHOUT_JUMPS + [True] * _ROUNDS_WITH_JUMPS:
+    for with_jumps in tracked([False] * _ROUNDS_WITHOUT_JUMPS + [True] * _ROUNDS_WITH_JUMPS):
         for each in counts:
             each.fill(0)
         shares = workspace.map(partial(_count, model, with_jumps), shards, 32 * shards[0].rows.count())
-        for shard, share in zip(shards, shares, strict=True):
-            np.add.at(counts.lexical, shard.rows.load(), share.lexical)
-            counts.empty[:] += share.empty
-            counts.jumps[:] += share.jumps
+        for shard, own in zip(tracked(shards), shares, strict=True):
+            np.add.at(counts.lexical, shard.rows.load(), own.lexical)
+            counts.empty[:] += own.empty
+            counts.jumps[:] += own.jumps
         _normalize(keys, counts.lexical, np.zeros((2, word_count)), model.lexical)
-        empty = counts.empty / UNIT + 0.01
+        empty = counts.empty / UNIT + ADDED_EMPTY
         model.empty[:] = empty / empty.sum(axis=1, keepdims=True)
         if with_jumps:
-            # The outermost jumps stand for several distances each.
-            model.jumps[:] = (counts.jumps / UNIT + 0.1) / np.where(np.abs(np.arange(-REACH, REACH + 1)) == REACH, 4, 1)
+            model.jumps[:] = jump_weights(counts.jumps / UNIT)
     return model
 
 
-def _link(model: Tables, method: int, shard: _Shard) -> Ragged:
+def _link(model: Tables, method: str, shard: _Shard) -> Ragged:
     rows, columns = shard.sources.lengths, shard.targets.lengths
-    offsets = offsets_of(rows * columns)
-    posteriors, linked = np.empty((offsets[-1], 2)), np.empty(offsets[-1], bool)
+    posteriors = np.empty(((rows * columns).sum(), 2))
     shard.expect(model, True, _no_counts(model, 0), posteriors)
-    space = np.zeros(len(linked), np.uint8), np.empty((2, max(rows.max(), columns.max())), bool)
-    symmetrization.symmetrize(rows, columns, posteriors, method, symmetrization.THRESHOLD, *space, linked)
-    cells = np.flatnonzero(linked)
-    links = Ragged(np.searchsorted(cells, offsets), np.empty(len(cells), LINK))
-    links.values["source"], links.values["target"] = np.divmod(cells - offsets[links.owners], columns[links.owners])
-    return links
+    return symmetrization.links_of(rows, columns, posteriors, method)
 
 
 @kernel
@@ -211,8 +208,8 @@ def _normalize(keys: Array, counts: Array, totals: Array, probabilities: Array) 
     for row in range(len(keys)):
         totals[0, keys[row] >> 32] += counts[row] / UNIT
         totals[1, keys[row] & 0xFFFFFFFF] += counts[row] / UNIT
-    added = _ADDED_COUNT * totals.shape[1]
+    added = ADDED_COUNT * totals.shape[1]
     for row in range(len(keys)):
-        count = counts[row] / UNIT + _ADDED_COUNT
+        count = counts[row] / UNIT + ADDED_COUNT
         probabilities[row, 0] = count / (totals[0, keys[row] >> 32] + added)
         probabilities[row, 1] = count / (totals[1, keys[row] & 0xFFFFFFFF] + added)

@@ -2,36 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from vanda_py.errors import progress
-from vanda_py.runtime.arrays import OUT_OF_SPACE, Array, Ragged, Scratch, copy_records, offsets_of, record
-from vanda_py.runtime.grouping import group
-from vanda_py.runtime.spill import Stored
-from vanda_py.training.rules.occurrences import (
+from vanda_py.corpus.occurrences import (
     FINGERPRINT,
     OCCURRENCE,
     AlignedCorpus,
     Spelling,
-    find_occurrences,
     fingerprint,
     hash_sources,
+    occurrences_in,
+    spell_source,
 )
+from vanda_py.corpus.rule_features import COUNTS
+from vanda_py.errors import progress
+from vanda_py.runtime.arrays import Array, Ragged, offsets_of, record
+from vanda_py.runtime.grouping import group
+from vanda_py.runtime.jit import kernel
+from vanda_py.runtime.progress import share, tracked
+from vanda_py.runtime.spill import Stored
 from vanda_py.training.workspace import Workspace
 
+# The occurrence is one with the rule's most frequent links.
 COUNTED = record(
-    occurrence=OCCURRENCE,  # One with the rule's most frequent links.
-    target=np.uint64,
-    count=np.int64,
-    source_count=np.int64,
-    source_rules=np.int64,  # The number of distinct rules with this source side.
-    target_count=np.int64,
-    target_rules=np.int64,
+    occurrence=OCCURRENCE, **dict.fromkeys(COUNTS, np.int32), worth=np.int16, source=np.uint64, target=np.uint64
 )
 # One for each rule. Its count is at most the length of one file, which `group` keeps below 2^31.
 _TARGET = np.dtype([("target", np.uint64), ("count", np.int32)])
@@ -40,10 +38,8 @@ _SHARD_WORDS = 12_000
 _WORDS_PER_FILE = 10_000
 _MOST_BITS = 13
 _WAITING_BYTES = 1 << 26
-_HIGHEST_PRUNED_COUNT = 1000
+_HIGHEST_WORTH, _LEVELS_OF_RARITY = 3000, 48
 _BYTES_PER_WORD, _BYTES_PER_OCCURRENCE = 4000, 200
-_BYTES_PER_RULE = 750  # At the peak of making a grammar from them.
-_FOUND = Scratch(lambda size: np.empty(size, OCCURRENCE), 1 << 20)
 
 
 def _divide(records: Array, hashes: Array, bits: int) -> Ragged:
@@ -71,23 +67,50 @@ class _Spill:
         return self._files
 
 
-def count_rules(corpus: AlignedCorpus, pairs: Array, max_rules: int | None, workspace: Workspace) -> Iterator[Array]:
-    """Return the distinct rules in batches, each with all the rules of its source sides.
+class Selection(NamedTuple):
+    """Which rules are kept."""
+
+    max_rules: int | None
+    bytes_per_rule: int
+    """What the caller will need for each, at its peak."""
+    word_counts: Array | None = None
+    """If given, these of the source words sort the rules with gaps that were seen once.
+
+    Those that glue can put together from a smaller rule are left out, and those with only frequent words are the first
+    to be dropped, since many other rules cover their words.
+    """
+
+
+def tally_rules(corpus: AlignedCorpus, selection: Selection, workspace: Workspace) -> list[Array]:
+    """Return the distinct rules in batches, each with all the rules of its source sides, in the order of their keys.
 
     To stay within `max_rules`, rare rules are dropped, those with more gaps first. The counts of
     the others do not change, and a rule for a single word is never dropped.
     """
     bits = min(max(1, (len(corpus.sources) // _WORDS_PER_FILE).bit_length()), _MOST_BITS)
     found, targets = _Spill(workspace, OCCURRENCE, bits), _Spill(workspace, _TARGET, bits)
-    shards = np.array_split(pairs, 1 + len(corpus.sources) // _SHARD_WORDS)
-    for groups in workspace.map(partial(_find, corpus, bits), shards, _BYTES_PER_WORD * _SHARD_WORDS + _WAITING_BYTES):
-        found.add(groups)
+    shards = np.array_split(np.flatnonzero(np.diff(corpus.link_offsets)), 1 + len(corpus.sources) // _SHARD_WORDS)
+    divided = workspace.map(partial(_find, corpus, bits), shards, _BYTES_PER_WORD * _SHARD_WORDS + _WAITING_BYTES)
+    with share(0, 0.3):
+        for groups in tracked(divided, len(shards)):
+            found.add(groups)
+    with share(0.3, 0.8):
+        batches = _kept_rules(corpus, found.flush(), targets, bits, selection, workspace)
+    _add_target_counts(batches, targets.flush(), bits, workspace)
+    return batches
 
-    files, batches = found.flush(), list[Array]()
-    histogram, least = np.zeros(3 * _HIGHEST_PRUNED_COUNT + 1, np.int64), 0
+
+def _kept_rules(
+    corpus: AlignedCorpus, files: list[Stored], targets: _Spill, bits: int, selection: Selection, workspace: Workspace
+) -> list[Array]:
+    """Count each file. The target sides of all rules, dropped ones too, go to `targets`."""
+    max_rules, batches = selection.max_rules, list[Array]()
+    histogram, least = np.zeros(_HIGHEST_WORTH + 1, np.int64), 0
     # The least worth that a rule needs only ever rises, so a shard may drop what is below it when it starts.
-    counted = workspace.map(partial(_count, corpus, bits), ((file, least) for file in files), _room_to_count(files))
-    for file, (rules, worths, sides) in zip(files, counted, strict=True):
+    counted = workspace.map(
+        partial(_count, corpus, bits, selection.word_counts), ((file, least) for file in files), _room_to_count(files)
+    )
+    for file, (rules, worths, sides) in zip(tracked(files), counted, strict=True):
         file.path.unlink()
         targets.add(sides)
         histogram += worths
@@ -96,18 +119,14 @@ def count_rules(corpus: AlignedCorpus, pairs: Array, max_rules: int | None, work
         if max_rules is not None:
             least = min(int((np.cumsum(histogram[::-1]) > max_rules).sum()), len(histogram) - 1)
         for index in range(0 if least > before else len(batches) - 1, len(batches)):
-            batches[index] = batches[index].compress(
-                _worth(batches[index]["occurrence"], batches[index]["count"]) >= least
-            )
+            batches[index] = batches[index].compress(batches[index]["worth"] >= least)
         if max_rules is None or file is files[-1]:
             workspace.require(
-                _BYTES_PER_RULE * histogram[least:].sum(), "the grammar", "keep fewer rules (--max-rules)"
+                selection.bytes_per_rule * histogram[least:].sum(), "the grammar", "keep fewer rules (--max-rules)"
             )
     if dropped := histogram[:least].sum():
         progress.info(f"dropping the {dropped:,} rarest of {histogram.sum():,} rules, to stay within {max_rules:,}")
-    _add_target_counts(batches, targets.flush(), bits, workspace)
-    # Handing batches over one by one lets each be freed once it is used.
-    return (batches.pop(0) for _ in files)
+    return batches
 
 
 def _room_to_count(files: list[Stored]) -> int:
@@ -115,19 +134,15 @@ def _room_to_count(files: list[Stored]) -> int:
 
 
 def _find(corpus: AlignedCorpus, bits: int, pairs: Array) -> Ragged:
-    space = np.empty((4, 256), np.int64), np.empty((256, 256), bool), np.empty(256, np.int64)
-
-    def attempt(found: Array) -> Array | None:
-        count = find_occurrences(corpus, pairs, *space, found)
-        return None if count == OUT_OF_SPACE else copy_records(found[:count])
-
-    found = _FOUND.run(attempt, limit=1 << 28, refusal="some sentence pairs have more than {limit:,} rules")
+    found = occurrences_in(corpus, pairs)
     hashes = np.empty(len(found), np.uint64)
     hash_sources(corpus, found, Spelling.allocate(), hashes)
     return _divide(found, hashes, bits)
 
 
-def _count(corpus: AlignedCorpus, bits: int, shard: tuple[Stored, int]) -> tuple[Array, Array, Ragged]:
+def _count(
+    corpus: AlignedCorpus, bits: int, word_counts: Array | None, shard: tuple[Stored, int]
+) -> tuple[Array, Array, Ragged]:
     """Return a file's rules of at least some worth, how many rules have each worth, and the target sides of all."""
     occurrences, least = shard[0].load(), shard[1]
     prints = np.empty(len(occurrences), FINGERPRINT)
@@ -145,21 +160,46 @@ def _count(corpus: AlignedCorpus, bits: int, shard: tuple[Stored, int]) -> tuple
     occurrences, prints = occurrences.take(chosen), prints.take(chosen)
 
     worths, sources = _worth(occurrences, counts), group(prints["source"])[0]
-    kept = np.flatnonzero(worths >= least)
+    is_wanted = (counts > 1) | ~prints["is_composed"] | (word_counts is None)
+    if word_counts is not None:
+        once = np.flatnonzero(is_wanted & (counts == 1) & (occurrences["rank"] > 0))
+        worths[once] = _rarity(corpus, word_counts, occurrences.take(once))
+    kept = np.flatnonzero(is_wanted & (worths >= least))
     kept = kept[np.argsort(prints["rule"][kept])]
     kept = kept[np.argsort(prints["source"][kept], kind="stable")]
     rules, sides = np.zeros(len(kept), COUNTED), np.empty(len(counts), _TARGET)
     rules["occurrence"], rules["target"], rules["count"] = occurrences.take(kept), prints["target"][kept], counts[kept]
+    rules["source"], rules["worth"] = prints["source"][kept], worths[kept]
     rules["source_count"] = np.bincount(sources, counts)[sources[kept]]
     rules["source_rules"] = np.bincount(sources)[sources[kept]]
     sides["target"], sides["count"] = prints["target"], counts
-    return rules, np.bincount(worths, minlength=3 * _HIGHEST_PRUNED_COUNT + 1), _divide(sides, prints["target"], bits)
+    return rules, np.bincount(worths[is_wanted], minlength=_HIGHEST_WORTH + 1), _divide(sides, prints["target"], bits)
 
 
 def _worth(occurrences: Array, counts: Array) -> Array:
     """Rules are dropped in the order of this."""
-    rank, top = occurrences["rank"], 3 * _HIGHEST_PRUNED_COUNT
-    return np.where((rank == 0) & (occurrences["words"] == 1), top, np.minimum(3 * counts - 1 - rank, top))
+    rank = occurrences["rank"]
+    worths = np.minimum(_LEVELS_OF_RARITY + 3 * counts - 1 - rank, _HIGHEST_WORTH)
+    return np.where((rank == 0) & (occurrences["words"] == 1), _HIGHEST_WORTH, worths)
+
+
+def _rarity(corpus: AlignedCorpus, word_counts: Array, occurrences: Array) -> Array:
+    """Return a worth below all others, by each rule's rarest source word. A second gap counts as twice as frequent."""
+    lowest = np.empty(len(occurrences), np.int64)
+    _find_lowest_counts(corpus, word_counts, occurrences, Spelling.allocate(), lowest)
+    levels: Array = _LEVELS_OF_RARITY - 3 * np.log2(lowest * occurrences["rank"])
+    return levels.clip(0)
+
+
+@kernel
+def _find_lowest_counts(
+    corpus: AlignedCorpus, word_counts: Array, occurrences: Array, spelling: Spelling, lowest: Array
+) -> None:
+    for index in range(len(occurrences)):
+        lowest[index] = len(corpus.sources)
+        for symbol in spelling.source[: spell_source(corpus, occurrences[index], spelling)]:
+            if symbol >= 0:
+                lowest[index] = min(lowest[index], word_counts[symbol])
 
 
 def _add_target_counts(batches: list[Array], files: list[Stored], bits: int, workspace: Workspace) -> None:

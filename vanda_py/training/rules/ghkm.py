@@ -13,6 +13,7 @@ from vanda_py.algebras.trees import TreeWithAritiesAlgebra
 from vanda_py.core import limits
 from vanda_py.core.grammar import Grammar, Rule
 from vanda_py.core.interpretation import WILDCARD
+from vanda_py.core.lines import require_lines
 from vanda_py.core.terms import Image, Term, Variable, fold, preorder
 from vanda_py.core.vocabulary import tokenize
 from vanda_py.core.weights import RULE_WEIGHT
@@ -51,6 +52,7 @@ def extract_ghkm(
     its relative frequency among the rules of its root. `pass_through` adds a rule that copies any word under
     each tag that had words only once: a last resort, weighted by how many there were.
     """
+    require_lines("the sources and the trees", sources, trees)
     if not len(sources) == len(trees) == len(links):
         raise VandaError(
             f"there are {len(sources):,} sentences, {len(trees):,} trees and {len(links):,} lines of links"

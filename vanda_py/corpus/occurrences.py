@@ -11,12 +11,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, record
+from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, Ragged, Scratch, copy_records, record
 from vanda_py.runtime.jit import inline, kernel
 from vanda_py.runtime.machine import int64
 
 MAX_SPAN = 15
 MAX_SOURCE_SYMBOLS = 5
+MAX_GAPS = 2
+
+EMPTY_KEY = np.uint64(1)
+"""The key of a side without symbols."""
+
+# A pair that is linked has at most `limits.PAIR_WORDS` words on a side.
+SHORT_LINK = record(source=np.uint8, target=np.uint8)
 
 # Where a rule stands in the corpus: `start` to `stop` in the source, less the gaps.
 OCCURRENCE = record(
@@ -32,7 +39,9 @@ OCCURRENCE = record(
 )
 # Sides are known by 64-bit hashes until the rules that are kept get spelled out. `target` ignores
 # the order of the gaps, and `rule` does not.
-FINGERPRINT = record(source=np.uint64, target=np.uint64, rule=np.uint64, links=np.uint32)
+FINGERPRINT = record(source=np.uint64, target=np.uint64, rule=np.uint64, links=np.uint32, is_composed=np.bool_)
+
+_FOUND = Scratch(lambda size: np.empty(size, OCCURRENCE), 1 << 14)
 
 
 class AlignedCorpus(NamedTuple):
@@ -44,6 +53,16 @@ class AlignedCorpus(NamedTuple):
     targets: Array
     link_offsets: Array
     links: Array
+
+    @staticmethod
+    def of(sources: Ragged, targets: Ragged, links: Ragged) -> AlignedCorpus:
+        """Pack pairs, none of which has links if it is longer than a link can count."""
+        return AlignedCorpus(*sources, *targets, links.offsets, links.values.astype(SHORT_LINK))
+
+    @staticmethod
+    def empty() -> AlignedCorpus:
+        """Return a corpus without pairs."""
+        return AlignedCorpus.of(Ragged.from_rows([]), Ragged.from_rows([]), Ragged.from_rows([], SHORT_LINK))
 
 
 class Spelling(NamedTuple):
@@ -76,7 +95,7 @@ def spell(corpus: AlignedCorpus, occurrence: Any, spelling: Spelling) -> tuple[i
                 low1, high1 = min(low1, j), max(high1, j + 1)
             elif occurrence.gap2_start <= i < occurrence.gap2_stop:
                 low2, high2 = min(low2, j), max(high2, j + 1)
-    source_length = _spell_source(corpus, occurrence, spelling)
+    source_length = spell_source(corpus, occurrence, spelling)
     target_length = _spell_side(
         corpus.targets, corpus.target_offsets[pair], (low, high), (low1, high1, low2, high2), spelling.target, places[1]
     )
@@ -93,7 +112,8 @@ def spell(corpus: AlignedCorpus, occurrence: Any, spelling: Spelling) -> tuple[i
 
 
 @inline
-def _spell_source(corpus: AlignedCorpus, occurrence: Any, spelling: Spelling) -> int:
+def spell_source(corpus: AlignedCorpus, occurrence: Any, spelling: Spelling) -> int:
+    """Write out a rule's source side alone, and return its length."""
     gaps = (
         int64(occurrence.gap1_start),
         int64(occurrence.gap1_stop),
@@ -119,40 +139,67 @@ def _spell_side(
 
 
 @inline
-def _mix(code: Any, value: int) -> Any:
-    code = (code ^ np.uint64(value + 3)) * np.uint64(0x9E3779B97F4A7C15)
-    return (code ^ (code >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
+def extend_key(key: Any, symbol: int) -> Any:
+    """Return the key of a side with one more symbol."""
+    key = (key ^ np.uint64(symbol + 3)) * np.uint64(0x9E3779B97F4A7C15)
+    return (key ^ (key >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
 
 
 @inline
-def _hash(symbols: Array, length: int) -> Any:
-    code = np.uint64(1)
+def key_of(symbols: Array, length: int) -> Any:
+    """Return the key of a side."""
+    key = EMPTY_KEY
     for position in range(length):
-        code = _mix(code, int64(symbols[position]))
-    return code
+        key = extend_key(key, int64(symbols[position]))
+    return key
+
+
+@inline
+def rule_key(spelling: Spelling, source_length: int, target_length: int) -> Any:
+    """Return the key of both sides of a rule together."""
+    key = extend_key(key_of(spelling.source, source_length), int64(-3))
+    for position in range(target_length):
+        key = extend_key(key, int64(spelling.target[position]))
+    return key
 
 
 @kernel
 def hash_sources(corpus: AlignedCorpus, occurrences: Array, spelling: Spelling, hashes: Array) -> None:
     """Write the `source` of each occurrence's fingerprint, which is much less work than the whole."""
     for index in range(len(occurrences)):
-        hashes[index] = _hash(spelling.source, _spell_source(corpus, occurrences[index], spelling))
+        hashes[index] = key_of(spelling.source, spell_source(corpus, occurrences[index], spelling))
+
+
+@inline
+def _is_composed(spelling: Spelling, lengths: tuple[int, int, int]) -> bool:
+    """Say whether a rule is only a smaller one with a phrase glued to it.
+
+    Both sides then have the same gap at the same edge, and beside it a linked word or the other gap.
+    """
+    is_composed = False
+    for i, j, step in ((0, 0, 1), (lengths[0] - 1, lengths[1] - 1, -1)):
+        if spelling.source[i] < 0 and spelling.source[i] == spelling.target[j]:
+            source_is_tight, target_is_tight = False, spelling.target[j + step] < 0
+            for link in range(lengths[2]):
+                source_is_tight |= spelling.links[link, 0] == i + step
+                target_is_tight |= spelling.links[link, 1] == j + step
+            is_composed |= source_is_tight and target_is_tight
+    return is_composed
 
 
 @kernel
 def fingerprint(corpus: AlignedCorpus, occurrences: Array, spelling: Spelling, prints: Array) -> None:
     """Write the fingerprint of each occurrence."""
     for index in range(len(occurrences)):
-        source_length, target_length, link_count = spell(corpus, occurrences[index], spelling)
-        source = _hash(spelling.source, source_length)
-        rule, target, links = _mix(source, int64(-3)), np.uint64(1), np.uint64(1)
-        for position in range(target_length):
-            symbol = int64(spelling.target[position])
-            target, rule = _mix(target, max(symbol, -1)), _mix(rule, symbol)
-        for link in range(link_count):
-            links = _mix(links, spelling.links[link, 0] * MAX_SPAN + spelling.links[link, 1])
+        lengths = spell(corpus, occurrences[index], spelling)
+        target = links = EMPTY_KEY
+        for position in range(lengths[1]):
+            target = extend_key(target, max(int64(spelling.target[position]), -1))
+        for link in range(lengths[2]):
+            links = extend_key(links, spelling.links[link, 0] * MAX_SPAN + spelling.links[link, 1])
         own = prints[index]
-        own.source, own.target, own.rule, own.links = source, target, rule, links >> np.uint64(32)
+        own.source, own.rule = key_of(spelling.source, lengths[0]), rule_key(spelling, lengths[0], lengths[1])
+        own.target, own.links, own.is_composed = target, links >> np.uint64(32), _is_composed(spelling, lengths)
 
 
 @inline
@@ -163,7 +210,7 @@ def _find_phrases(corpus: AlignedCorpus, pair: int, reach: Array, tight: Array, 
         reach[0, position] = reach[2, position] = 256
         reach[1, position] = reach[3, position] = NONE
     for index in range(corpus.link_offsets[pair], corpus.link_offsets[pair + 1]):
-        i, j = corpus.links[index].source, corpus.links[index].target
+        i, j = int64(corpus.links[index].source), int64(corpus.links[index].target)
         reach[0, i], reach[1, i], reach[2, j], reach[3, j] = (
             min(reach[0, i], j),
             max(reach[1, i], j),
@@ -196,8 +243,20 @@ def _is_gap(tight: Array, start: int, stop: int, gap_start: int, gap_stop: int) 
     return True
 
 
+def occurrences_in(corpus: AlignedCorpus, pairs: Array) -> Array:
+    """Return the occurrences of rules in some pairs."""
+    space = np.empty((4, 256), np.int64), np.empty((256, 256), bool), np.empty(256, np.int64)
+
+    def attempt(found: Array) -> Array | None:
+        count = _find_occurrences(corpus, pairs, *space, found)
+        return None if count == OUT_OF_SPACE else copy_records(found[:count])
+
+    refusal, usual = "some sentence pairs have more than {limit:,} rules", min(500 * len(pairs), 1 << 20)
+    return _FOUND.run(attempt, limit=1 << 28, refusal=refusal, at_least=usual)  # type: ignore[no-any-return]
+
+
 @kernel
-def find_occurrences(
+def _find_occurrences(
     corpus: AlignedCorpus, pairs: Array, reach: Array, tight: Array, aligned: Array, found: Array
 ) -> int:
     """Write the occurrences of rules in some pairs, and return their number."""

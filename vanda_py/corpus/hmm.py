@@ -18,6 +18,9 @@ REACH = 10
 UNIT = float(1 << 28)
 """Counts are integers in these parts of 1, so their sum does not depend on how threads share the work."""
 
+ADDED_COUNT, ADDED_EMPTY = 1e-4, 0.01
+"""What smoothing adds to the count of each pair of words, and of each word with the empty one."""
+
 EMPTY = 0.15
 _TENSION = 4.0
 
@@ -49,6 +52,12 @@ class Work(NamedTuple):
     def allocate(longest: int) -> Work:
         size = longest + 4
         return Work(np.zeros((2, size, size)), *np.zeros((6, size, size)), np.zeros((4, size)))  # type: ignore[call-arg]
+
+
+def jump_weights(counts: Array) -> Array:
+    """Smooth the counts of jumps. The outermost stand for several distances each."""
+    weights: Array = (counts + 0.1) / np.where(np.abs(np.arange(-REACH, REACH + 1)) == REACH, 4, 1)
+    return weights
 
 
 @inline

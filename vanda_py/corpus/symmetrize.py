@@ -4,13 +4,25 @@ from __future__ import annotations
 
 import numpy as np
 
-from vanda_py.runtime.arrays import Array
+from vanda_py.core.grammar import LINK
+from vanda_py.runtime.arrays import Array, Ragged, offsets_of
 from vanda_py.runtime.jit import inline, kernel
 
 METHODS = ("posterior", "grow-diag-final-and", "intersection", "union", "forward", "reverse")
 _POSTERIOR, _GROW, _INTERSECTION, _UNION, _FORWARD, _REVERSE = range(len(METHODS))
 
-THRESHOLD = 0.25
+_THRESHOLD = 0.25
+
+
+def links_of(rows: Array, columns: Array, posteriors: Array, method: str) -> Ragged:
+    """Return the links of consecutive pairs with these numbers of source and target words."""
+    offsets, linked = offsets_of(rows * columns), np.empty(len(posteriors), bool)
+    space = np.zeros(len(linked), np.uint8), np.empty((2, max(rows.max(), columns.max())), bool)
+    _symmetrize(rows, columns, posteriors, METHODS.index(method), *space, linked)
+    cells = np.flatnonzero(linked)
+    links = Ragged(np.searchsorted(cells, offsets), np.empty(len(cells), LINK))
+    links.values["source"], links.values["target"] = np.divmod(cells - offsets[links.owners], columns[links.owners])
+    return links
 
 
 @inline
@@ -50,17 +62,16 @@ def _grow(votes: Array, linked: Array, first: int, rows: int, columns: int, cove
 
 
 @kernel
-def symmetrize(
+def _symmetrize(
     rows: Array,
     columns: Array,
     posteriors: Array,
     method: int,
-    threshold: float,
     votes: Array,
     covered: Array,
     linked: Array,
 ) -> None:
-    """Mark the linked cells of consecutive pairs with these numbers of source and target words."""
+    """Mark the linked cells."""
     first = 0
     for pair in range(len(rows)):
         for j in range(columns[pair]):
@@ -69,7 +80,7 @@ def symmetrize(
             _choose(posteriors, np.int64(1), first + i * columns[pair], np.int64(1), columns[pair], votes)  # type: ignore[arg-type]
         for cell in range(first, first + rows[pair] * columns[pair]):
             if method == _POSTERIOR:
-                linked[cell] = posteriors[cell, 0] + posteriors[cell, 1] > 2 * threshold
+                linked[cell] = posteriors[cell, 0] + posteriors[cell, 1] > 2 * _THRESHOLD
             elif method in (_GROW, _INTERSECTION):
                 linked[cell] = votes[cell] == 3
             else:

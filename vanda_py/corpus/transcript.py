@@ -1,0 +1,66 @@
+"""The lines that a model was trained on, as they were written, compressed in blocks."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import unicodedata
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from vanda_py.runtime.arrays import Array, offsets_of
+
+_BLOCK_LINES = 128
+
+
+def plain(segment: str) -> str:
+    """Return a segment in the form in which two count as the same."""
+    return unicodedata.normalize("NFC", segment.replace("\r\n", "\n").strip(" \t\r\n"))
+
+
+def _key(plain_segment: str) -> int:
+    return int.from_bytes(hashlib.blake2b(plain_segment.encode(errors="replace"), digest_size=8).digest(), signed=True)
+
+
+class Transcript(NamedTuple):
+    """Lines count from 0."""
+
+    offsets: Array
+    blocks: Array
+    keys: Array
+    """The sorted hashes of the distinct sources."""
+    commonest: Array
+    """For each of those, the first line with its commonest translation."""
+
+    @staticmethod
+    def of(sources: Sequence[str], targets: Sequence[str]) -> Transcript:
+        """Pack parallel lines."""
+        blocks = []
+        for first in range(0, len(sources), _BLOCK_LINES):
+            sides = [list(side[first : first + _BLOCK_LINES]) for side in (sources, targets)]
+            blocks.append(zlib.compress(json.dumps(sides, ensure_ascii=False).encode()))
+        pairs = [(_key(plain(source)), _key(plain(target))) for source, target in zip(sources, targets, strict=True)]
+        counts, best, blank = Counter(pairs), dict[int, int](), _key("")
+        for line, pair in enumerate(pairs):
+            if blank not in pair and counts[pair] > counts[pairs[best.setdefault(pair[0], line)]]:
+                best[pair[0]] = line
+        keys = np.array(sorted(best), np.int64)
+        offsets = offsets_of(np.array([len(block) for block in blocks], np.int64))
+        lines = np.array([best[key] for key in keys.tolist()], np.int32)
+        return Transcript(offsets, np.frombuffer(bytearray().join(blocks), np.uint8), keys, lines)
+
+    def pair(self, line: int) -> tuple[str, str]:
+        """Return the source and the target of a line."""
+        block, place = divmod(line, _BLOCK_LINES)
+        sources, targets = json.loads(zlib.decompress(self.blocks[self.offsets[block] : self.offsets[block + 1]].data))
+        return sources[place], targets[place]
+
+    def find(self, plain_source: str) -> int | None:
+        """Return the line with the commonest translation of a source, if it has any."""
+        key = _key(plain_source)
+        place = self.keys.searchsorted(key)
+        return int(self.commonest[place]) if place < len(self.keys) and self.keys[place] == key else None
