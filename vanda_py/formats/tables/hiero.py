@@ -13,7 +13,8 @@ from vanda_py.core.interpretation import Interpretation
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.formats.tables.dialects import CDEC, Dialect
 from vanda_py.formats.tables.glue import PHRASE, SOURCE, TARGET, glue_rules, pass_through_rule
-from vanda_py.runtime.arrays import Array, Ragged, offsets_of
+from vanda_py.grammar.flat import as_terms
+from vanda_py.runtime.arrays import Array, Ragged
 
 __all__ = ["GOAL", "PHRASE", "SOURCE", "TARGET", "Table"]
 
@@ -58,21 +59,10 @@ class Table(NamedTuple):
             features=self.features,
             links=self.links,
             interpretations={
-                name: Interpretation(WideStringAlgebra(), own, _as_terms(side, own)) for name, own, side in sides
+                name: Interpretation(WideStringAlgebra(), own, as_terms(side, own)) for name, own, side in sides
             },
             weights=dict(weights),
             copies_known_words=dialect.copies_known_words,
         )
         rules = [*glue_rules(dialect, weights) * glue, *[pass_through_rule(dialect)] * pass_through]
         return grammar.extended(rules) if rules else grammar
-
-
-def _as_terms(yields: Ragged, symbols: Symbols) -> Ragged:
-    """Put each yield under the concatenation of its length. A single symbol needs none."""
-    lengths = yields.lengths
-    operations = np.zeros(lengths.max(initial=0) + 1, np.int32)
-    for length in np.flatnonzero(np.bincount(lengths)).tolist():
-        if length != 1:
-            operations[length] = symbols.add((f"conc{length}" if length else "", length))
-    values = np.insert(yields.values, yields.offsets[:-1][lengths != 1], operations[lengths[lengths != 1]])
-    return Ragged(offsets_of(lengths + (lengths != 1)), values)
