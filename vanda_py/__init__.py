@@ -1,7 +1,13 @@
 """Grammar-based translation from components: products of weighted tree automata, and search."""
 
 from vanda_py import drawing
+from vanda_py.algebras.apply_modify import ApplyModifyGraphAlgebra
 from vanda_py.algebras.brackets import format_penn, parse_tree
+from vanda_py.algebras.feature_structure import FeatureStructure, parse_feature_structure
+from vanda_py.algebras.graphs import GraphAlgebra
+from vanda_py.algebras.penman_text import graph_blocks
+from vanda_py.algebras.s_graph import SGraph, parse_graph
+from vanda_py.algebras.sets import SetAlgebra, SubsetAlgebra, with_world
 from vanda_py.algebras.strings import StringAlgebra, WideStringAlgebra
 from vanda_py.algebras.tag import StringPair, TagStringAlgebra, TagTreeAlgebra
 from vanda_py.algebras.trees import (
@@ -10,7 +16,9 @@ from vanda_py.algebras.trees import (
     TreeAlgebra,
     TreeWithAritiesAlgebra,
 )
-from vanda_py.core.algebra import Algebra
+from vanda_py.algebras.tuples import Components, LcfrsAlgebra, MbotAlgebra
+from vanda_py.algebras.unification import FeatureStructureAlgebra
+from vanda_py.core.algebra import Algebra, PartialAlgebra
 from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.decomposition import Decomposition
 from vanda_py.core.derivation import Application, Derivation
@@ -102,11 +110,13 @@ __all__ = [
     "WILDCARD",
     "Algebra",
     "Application",
+    "ApplyModifyGraphAlgebra",
     "BinarizingTreeAlgebra",
     "BinarizingTreeWithAritiesAlgebra",
     "Bitext",
     "Cluster",
     "CompiledFeature",
+    "Components",
     "ContextLexicon",
     "CycleError",
     "Decoder",
@@ -114,22 +124,28 @@ __all__ = [
     "Derivation",
     "Failure",
     "Feature",
+    "FeatureStructure",
+    "FeatureStructureAlgebra",
     "FileReport",
     "Forest",
     "FormatError",
     "Grammar",
     "GrammarError",
+    "GraphAlgebra",
     "Hadamard",
     "InsideOutside",
     "Inspection",
     "Instance",
     "Interpretation",
+    "LcfrsAlgebra",
     "LimitError",
+    "MbotAlgebra",
     "Model",
     "NgramModel",
     "NoDerivationError",
     "PackedLinks",
     "Part",
+    "PartialAlgebra",
     "PerProcess",
     "RareWords",
     "Recipe",
@@ -137,15 +153,18 @@ __all__ = [
     "Round",
     "Rule",
     "RuleSource",
+    "SGraph",
     "Score",
     "Scorer",
     "Segment",
+    "SetAlgebra",
     "Site",
     "SourceWordCount",
     "Step",
     "StringAlgebra",
     "StringAutomaton",
     "StringPair",
+    "SubsetAlgebra",
     "TagStringAlgebra",
     "TagTreeAlgebra",
     "Term",
@@ -187,6 +206,7 @@ __all__ = [
     "format_k_best",
     "format_links",
     "format_penn",
+    "graph_blocks",
     "hadamard",
     "input_product",
     "inspect",
@@ -203,6 +223,8 @@ __all__ = [
     "output_product",
     "pair_up",
     "parse_automaton",
+    "parse_feature_structure",
+    "parse_graph",
     "parse_irtg",
     "parse_plf",
     "parse_segment",
@@ -235,6 +257,7 @@ __all__ = [
     "trim",
     "tune",
     "weight_of",
+    "with_world",
     "write_alto_corpus",
     "write_arpa",
     "write_atomically",

@@ -19,7 +19,7 @@ from vanda_py.corpus.rules import CorpusRules
 from vanda_py.errors import FormatError, VandaError, abridged, warn
 from vanda_py.features.ngram import NgramModel
 from vanda_py.features.protocol import BaseFeature
-from vanda_py.formats.alto.irtg import read_automaton, read_irtg
+from vanda_py.formats.alto.irtg import read_automaton, read_irtg, read_world
 from vanda_py.formats.arpa import read_arpa
 from vanda_py.formats.files import PathLike, suffix_of
 from vanda_py.formats.tables.configuration import Configuration, read_configuration
@@ -165,13 +165,17 @@ def load_model(
     lattices: bool = False,
     segments: bool = False,
     scorer: bool = True,
+    world: PathLike | None = None,
 ) -> Model:
     """Assemble a model as `vanda-py decode` does. Options that are given replace a directory's own.
 
     `lattices` says that inputs will bring features of their own, so no weight is reported as unused. `segments`
     says that they will bring rule tables, so no path is needed. Without `scorer`, a directory's scorer is left out.
+    `world` is a JSON file for the grammar's interpretations over sets.
     """
     model = _read(paths, weights, glue, pass_through, dialect, scorer, segments)
+    if world is not None:
+        model = replace(model, grammar=read_world(world, model.grammar))
     if lm_paths := list(lm) if isinstance(lm, Sequence) and not isinstance(lm, str) else [lm]:
         model = replace(model, parts=tuple(part for part in model.parts if not isinstance(part, NgramModel)))
     model = _with_language_models(_directed(model, source, target), lm_paths, weights is None)
