@@ -88,12 +88,14 @@ from vanda_py.search.inside_outside import InsideOutside
 from vanda_py.search.kbest import k_best
 from vanda_py.search.knuth import knuth
 from vanda_py.search.mbr import minimum_risk
+from vanda_py.search.passages import Passage
 from vanda_py.search.pruning import prune, trim
 from vanda_py.search.rescoring import Rescorer, Scorer, rescore
 from vanda_py.search.sampling import sample
 from vanda_py.text.rare_words import RareWords
 from vanda_py.text.steps import Step, TextProcessing
 from vanda_py.text.tokenizer import Tokenizer
+from vanda_py.text.tokens import Sentence, Token
 from vanda_py.training.align.aligner import align, align_packed
 from vanda_py.training.checkpoints import discard_checkpoints
 from vanda_py.training.em import Round, count_rules, em
@@ -146,6 +148,7 @@ __all__ = [
     "PackedLinks",
     "Part",
     "PartialAlgebra",
+    "Passage",
     "PerProcess",
     "RareWords",
     "Recipe",
@@ -157,6 +160,7 @@ __all__ = [
     "Score",
     "Scorer",
     "Segment",
+    "Sentence",
     "SetAlgebra",
     "Site",
     "SourceWordCount",
@@ -169,6 +173,7 @@ __all__ = [
     "TagTreeAlgebra",
     "Term",
     "TextProcessing",
+    "Token",
     "Tokenizer",
     "TreeAlgebra",
     "TreeWithAritiesAlgebra",

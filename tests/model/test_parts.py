@@ -28,11 +28,14 @@ import numpy as np
 import vanda_py as vp
 
 class Shout(vp.Step):
-    def prepare(self, input):
-        return input.lower(), input.isupper()
+    def prepare(self, sentence):
+        sentence.notes["shouted"] = sentence.raw.isupper()
+        for token in sentence.tokens:
+            token.word = token.word.lower()
 
-    def finish(self, output, note, derivation):
-        return output.upper() if note else output
+    def finish(self, words, sentence):
+        for word in words if sentence.notes["shouted"] else ():
+            word.text = word.text.upper()
 
 class Names(vp.RuleSource):
     feature_names = ["Name"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from vanda_py.features.ngram_tables import Ngrams, NgramTables, build_tables
 from vanda_py.model.integrity import checksum
 from vanda_py.model.manifest import Manifest
 from vanda_py.runtime.arrays import NONE, Array, Ragged, record
+from vanda_py.text.accents import Accents
 
 # These are the types of those files, whatever the code uses now.
 _ROWS = ["i8", "i4"]
@@ -72,6 +74,8 @@ def _parts(tree: dict[str, Any], content: Array) -> Iterator[tuple[str, Any]]:
     text = tree["text"]
     if text.get("escapes"):
         yield "joshua escapes", {}
+    elif text["source_tokenizer"] or text["rare_words"]:
+        yield "accents", asdict(Accents.of(text["rare_words"]["counts"] if text["rare_words"] else ()))
     if text["source_tokenizer"] or text["target_tokenizer"]:
         yield "moses tokenizers", {"source": text["source_tokenizer"], "target": text["target_tokenizer"]}
     if text["rare_words"]:

@@ -20,7 +20,6 @@ from vanda_py.grammar.table_limit import limit_table
 from vanda_py.model import Model
 from vanda_py.runtime.arrays import Array
 from vanda_py.runtime.parallel import Jobs
-from vanda_py.text import rare_words
 from vanda_py.training.align.aligner import align_packed
 from vanda_py.training.checkpoints import Checkpoints, reserve_checkpoints
 from vanda_py.training.flaws import check_corpus, check_development_set
@@ -31,6 +30,8 @@ from vanda_py.training.ngrams.word_classes import estimate_class_lm
 from vanda_py.training.numbered import checked_links, parallel_texts, usable_pairs
 from vanda_py.training.preparation import Corpus
 from vanda_py.training.rules.extract import MAX_RULES, extract
+from vanda_py.training.subword_trial import with_helpful_subwords
+from vanda_py.training.text_steps import READING_WEIGHTS
 from vanda_py.training.tuning.tune import check_references, tune
 from vanda_py.training.workspace import Workspace
 
@@ -40,10 +41,7 @@ _STARTING_WEIGHTS = {
     "ClassModel": 2.0,
     "WordPenalty": -4.5,
     "ContextLexicon": 6.0,
-    rare_words.SPLIT: 0.0,
-    rare_words.VARIANT: -1.0,
-    rare_words.RARITY: -0.5,
-    rare_words.DISTANCE: -2.0,
+    **READING_WEIGHTS,
 }
 
 
@@ -81,7 +79,9 @@ def train(
     *dev_references: Sequence[str],
     monolingual: Sequence[str] = (),
     alignments: Sequence[Links] | None = None,
-    tokenize: tuple[str, str] | None = None,
+    tokenize: tuple[str | None, str | None] | None = None,
+    tokenized: bool = False,
+    protect: Sequence[str] = (),
     recipe: Recipe = Recipe(),
     jobs: Jobs = None,
     checkpoints: PathLike | None = None,
@@ -90,8 +90,11 @@ def train(
 ) -> Model:
     """Return a translator learned from parallel lines, tuned on a development set or on held-out pairs.
 
-    `monolingual` is further target text for the language models. `tokenize` gives the two language
-    codes of raw text. With a `checkpoints` directory, a repeated call skips the finished stages.
+    `monolingual` is further target text for the language models. The text may be raw or tokenised:
+    `tokenize` only names its two languages, `tokenized` splits it at blanks alone, and `protect` has regular
+    expressions for further spans that must come out unchanged.
+
+    With a `checkpoints` directory, a repeated call skips the finished stages.
     Temporary files go there too, unless `scratch` names a directory. `memory` is a budget in bytes.
     """
     require_lines("each text", sources, targets, dev_sources, *dev_references, monolingual)
@@ -99,8 +102,10 @@ def train(
         raise VandaError('tokenize takes two language codes, such as ("de", "en")')
     if (dev_sources is None) != (not dev_references):
         raise VandaError("a development set needs both sources and references")
-    if alignments is not None and tokenize:
-        raise VandaError("ready-made alignments count tokens, so they need text that is already tokenised")
+    tokenized |= alignments is not None
+    protect = [protect] if isinstance(protect, str) else protect
+    if tokenized and protect:
+        raise VandaError("tokenised text and ready-made alignments leave no room for protected spans")
     check_references(dev_sources or (), dev_references)
     usable, links = _checked(sources, targets, alignments)
     if len(usable) < 1 + (dev_sources is None):
@@ -114,19 +119,23 @@ def train(
         # Within a budget, the finished stages wait on disk.
         directory = workspace.path if checkpoints is None and memory is not None else checkpoints
         texts = sources, targets, monolingual, links.lines() if links else (), map(str, usable.tolist())
-        stages = Checkpoints(directory, [tokenize, asdict(replace(recipe, rounds=0))], texts)
+        stages = Checkpoints(directory, [tokenized, protect, asdict(replace(recipe, rounds=0))], texts)
         corpus = Corpus(
             [sources[n].rstrip("\r\n") for n in usable],
             [targets[n].rstrip("\r\n") for n in usable],
             [line for line in monolingual if line.strip(" \t\r\n")],
             links and PackedLinks(links.rows.take(usable)),
         )
-        if tokenize:
-            corpus = corpus.tokenized(tokenize, stages, workspace.cluster or 1)
+        scratch = scratch or stages.folder
+        means = {"jobs": jobs, "memory": memory, "scratch": scratch}
+        if tokenized:
+            corpus = corpus.normalized()
+        else:
+            corpus = corpus.segmented(tokenize, protect, workspace.cluster or 1)
+            corpus, stages = with_helpful_subwords(corpus, dev, stages, **means)
         if recipe.rare_words:
             corpus = corpus.with_split_compounds()
-        scratch = scratch or stages.folder
-        model = _untuned(corpus, recipe, stages, jobs=jobs, memory=memory, scratch=scratch)
+        model = _untuned(corpus, recipe, stages, **means)
         del corpus
         stages = stages.depending_on(recipe.rounds, dev)
         weights = stages.data("tuning", lambda: tune(model, *dev, rounds=recipe.rounds, jobs=jobs, scratch=scratch))
@@ -147,6 +156,8 @@ def _untuned(corpus: Corpus, recipe: Recipe, stages: Checkpoints, **means: Any) 
     links = corpus.links or stages.links(
         "aligning", lambda: align_packed(*pairs, symmetrize=recipe.symmetrize, **means), *pairs
     )
+    corpus = corpus.with_links(links)
+    pairs, links = (corpus.sources, corpus.targets), corpus.links or links
 
     def rules() -> Model:
         grammar = extract(*pairs, links, max_rules=recipe.max_rules, smooth=recipe.smooth, **means)
