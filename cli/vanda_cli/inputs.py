@@ -26,9 +26,10 @@ def input_options(command: Callable[..., None]) -> Callable[..., None]:
     return click.option(
         "--input-format",
         "formats",
-        type=click.Choice(["text", "plf", "sgml"]),
+        type=click.Choice(["text", "plf", "sgml", "penman"]),
         multiple=True,
-        help="plf is a lattice; sgml may name tables for each line. Give one, or one for each --from.  [default: text]",
+        help="plf is a lattice; sgml may name tables for each line; penman is graphs between blank lines. "
+        "Give one, or one for each --from.  [default: text]",
     )(command)
 
 
@@ -68,6 +69,8 @@ class Reader:
             raise click.UsageError("--from names an interpretation twice.")
         if len(formats) > max(1, len(source)) or 1 < len(formats) < len(source) or "sgml" in formats[1:]:
             raise click.UsageError("Give --input-format once, or once for each --from with sgml only first.")
+        if "penman" in formats and len(source) > 1:
+            raise click.UsageError("--input-format penman takes only one --from.")
         model = load_model(source=source[:1], lattices="plf" in formats, segments="sgml" in formats, **options)
         sources = source or (model.source,)
         for name, format in zip(sources, formats, strict=False):
@@ -89,7 +92,8 @@ class Reader:
 
         if not corpus:
             # A reader of our own: at exit, Python would wait for a thread that is blocked on sys.stdin.
-            return vp.read_input_lines(open(sys.stdin.fileno(), "rb", closefd=False))
+            lines = vp.read_input_lines(open(sys.stdin.fileno(), "rb", closefd=False))  # noqa: SIM115
+            return vp.graph_blocks(lines) if self.formats[0] == "penman" else lines
         instances = vp.read_alto_corpus(corpus, self.model.grammar)
         for name in (name for name in self.sources if instances and name not in instances[0].values):
             raise vp.FormatError(f"the corpus has no values of [{name}]; name others with --from", corpus)

@@ -65,6 +65,7 @@ _MODEL_OPTIONS = (
         help="Most words that a rule may cover, glue aside.  [default: 15 for tables, 20 for Moses', none for .irtg]",
     ),
     click.option("--table-limit", type=POSITIVE, metavar="N", help="Keep only the best N rules for each source side."),
+    click.option("--world", type=FILE, help="What a grammar over sets speaks of, in JSON."),
     click.option("--no-scorer", is_flag=True, help="Leave out the visual scorer of a model directory."),
 )
 

@@ -12,6 +12,9 @@ EXAMPLES = {
     "transducer.irtg": "le chat noir dort\nla souris noire ne dort pas\n",
     "stsg.irtg": "S(NP(es),VP(V('gefällt'),NP(ihm)))\nS(NP(er),VP(V(schwimmt),ADV(gern)))\n",
     "tag.irtg": "that Jan saw Piet help Marie swim\n",
+    "amr.irtg": "(w / want :ARG0 (c / cat) :ARG1 (s / sleep :ARG0 c))\n"
+    "(w / want :ARG0 (c / cat) :ARG1 (c2 / catch :ARG0 c :ARG1 (m / mouse :mod (s / small))))\n",
+    "cups.irtg": "the box\nthe cup in the box\n",
     "pets.scfg --weights pets.weights --lm pets.arpa": "the cat has seen the dog\nthe dog sees the small house\n"
     "bello sleeps\n",
 }

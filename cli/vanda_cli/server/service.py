@@ -38,7 +38,7 @@ class Served:
         best = files.translate_passage(self.decoder, text)
         if not alternatives or not text.strip():
             return [best]
-        found = self.decoder.k_best(text.strip(), alternatives + 1, unique=True)
+        found = self.decoder.passages(text.strip(), alternatives + 1, unique=True)
         others = [text.replace(text.strip(), str(self.decoder.output(each))) for each in found]
         return list(dict.fromkeys([best, *others]))[: alternatives + 1]
 
