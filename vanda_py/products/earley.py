@@ -71,8 +71,9 @@ class _Scores(NamedTuple):
     finals: Array
 
 
-def _allocate(size: int) -> _Chart:
-    return _Chart(np.empty(size, _ITEM), np.empty(size, _LINK), np.empty(2 * size, np.int32), np.empty(1, _TALLY))
+def _allocate(size: int, links_each: int) -> _Chart:
+    links = np.empty(links_each * size, _LINK)
+    return _Chart(np.empty(size, _ITEM), links, np.empty(2 * size, np.int32), np.empty(1, _TALLY))
 
 
 _CHARTS = Scratch(_allocate, 1 << 12)
@@ -92,7 +93,9 @@ def earley_product(grammar: Grammar, automaton: StringAutomaton, on: str, max_sp
         path, written = np.empty(trie.depth + 1, np.int32), np.empty(1, _WRITTEN)
         return unpack(lambda space: _unpack(trie.nodes, len(finals), scores, chart, path, space, written))
 
-    graph, matches, read_arcs = _CHARTS.run(parse, limit=limits.CHART_SIZE, refusal=chart_refusal(max_span))
+    # Under a span limit, links grow only as the input does, so more of them are allowed.
+    links_each = 2 if max_span else 1
+    graph, matches, read_arcs = _CHARTS.run(parse, links_each, limit=limits.CHART_SIZE, refusal=chart_refusal(max_span))
     return Forest(grammar, automaton, on, trie.rule_list, graph, matches, read_arcs)
 
 
