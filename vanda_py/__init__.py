@@ -29,6 +29,8 @@ from vanda_py.core.parts import Part
 from vanda_py.core.terms import Term, Variable
 from vanda_py.core.vocabulary import tokenize
 from vanda_py.core.weights import weight_of
+from vanda_py.corpus.confidence import Confidence
+from vanda_py.corpus.memory import Origin
 from vanda_py.decoder import Decoder
 from vanda_py.errors import (
     CycleError,
@@ -73,8 +75,10 @@ from vanda_py.grammar.inspection import Inspection, inspect
 from vanda_py.grammar.sources import RuleSource
 from vanda_py.grammar.table_limit import limit_table
 from vanda_py.model import Model, load, load_model
+from vanda_py.model.corpus import align_with, corpus_lines, without_corpus
 from vanda_py.model.directory import check_destination
 from vanda_py.model.documents import FileReport, translate_file
+from vanda_py.model.sizes import part_sizes
 from vanda_py.products.automata import as_automaton, hadamard
 from vanda_py.products.diagnosis import Failure, explain_failure
 from vanda_py.products.forest_grammar import all_derivations, forest_grammar, node_names
@@ -102,10 +106,11 @@ from vanda_py.training.em import Round, count_rules, em
 from vanda_py.training.lexicon import train_context_lexicon
 from vanda_py.training.ngrams.kneser_ney import estimate_arpa, estimate_lm
 from vanda_py.training.ngrams.word_classes import cluster_words, estimate_class_lm
+from vanda_py.training.recipe import Recipe
 from vanda_py.training.rules.extract import extract
 from vanda_py.training.rules.ghkm import extract_ghkm
 from vanda_py.training.score import Score, score
-from vanda_py.training.train import Recipe, train
+from vanda_py.training.train import train
 from vanda_py.training.tuning.tune import tune
 
 __all__ = [
@@ -119,6 +124,7 @@ __all__ = [
     "Cluster",
     "CompiledFeature",
     "Components",
+    "Confidence",
     "ContextLexicon",
     "CycleError",
     "Decoder",
@@ -145,6 +151,7 @@ __all__ = [
     "Model",
     "NgramModel",
     "NoDerivationError",
+    "Origin",
     "PackedLinks",
     "Part",
     "PartialAlgebra",
@@ -185,12 +192,14 @@ __all__ = [
     "WordCount",
     "align",
     "align_packed",
+    "align_with",
     "all_derivations",
     "as_automaton",
     "binarize",
     "check_destination",
     "cluster_words",
     "convert",
+    "corpus_lines",
     "count_derivations",
     "count_rules",
     "discard_checkpoints",
@@ -235,6 +244,7 @@ __all__ = [
     "parse_segment",
     "parse_term",
     "parse_tree",
+    "part_sizes",
     "prune",
     "read_alto_corpus",
     "read_arpa",
@@ -263,6 +273,7 @@ __all__ = [
     "tune",
     "weight_of",
     "with_world",
+    "without_corpus",
     "write_alto_corpus",
     "write_arpa",
     "write_atomically",

@@ -12,6 +12,7 @@ from vanda_cli import drawing, forests, grammars, stages, visual
 from vanda_cli.console import Program, plain_messages, progress
 from vanda_cli.corpus_options import force_option
 from vanda_cli.decode import decode
+from vanda_cli.learn import learn
 from vanda_cli.options import load_model, model_options
 from vanda_cli.resources import interruptible
 from vanda_cli.serve import serve
@@ -43,9 +44,10 @@ def main() -> None:
 @click.command("compile")
 @model_options
 @click.option("-o", "--output", required=True, metavar="DIR", help="The model directory to write.")
+@click.option("--no-corpus", is_flag=True, help="Leave out the text that a trained model holds. It can then not learn.")
 @force_option
 @interruptible
-def compile_model(output: str, force: bool, **options: Any) -> None:
+def compile_model(output: str, no_corpus: bool, force: bool, **options: Any) -> None:
     """Write a model directory that loads at once.
 
     It holds the grammar, language models, weights and options, and decodes identically.
@@ -56,7 +58,7 @@ def compile_model(output: str, force: bool, **options: Any) -> None:
         vp.check_destination(output, force)
         model = load_model(**options)
         with progress("Writing the model"):
-            model.save(output, overwrite=force)
+            (vp.without_corpus(model) if no_corpus else model).save(output, overwrite=force)
 
 
 @click.command()
@@ -85,7 +87,7 @@ def examples(directory: Path) -> None:
 
 _TASKS: dict[str, list[click.Command]] = {
     "Translate": [decode, translate, serve, stages.score],
-    "Make a translator": [train, compile_model],
+    "Make a translator": [train, learn, compile_model],
     "Run one stage of training": [stages.align, stages.extract, stages.lm, stages.tune],
     "Explore a model": [examples, *drawing.COMMANDS, grammars.inspect],
     "Work with grammars": [forests.parse, forests.sample, forests.em, grammars.binarize, grammars.convert],

@@ -128,6 +128,12 @@ def unpack(index: Index, entry: int, occurrences: Array, place: int) -> Any:
     return index.counts[row]
 
 
+@kernel
+def write_occurrence(index: Index, entry: int, occurrences: Array) -> None:
+    """Write an entry's occurrence to the first place."""
+    unpack(index, entry, occurrences, np.int64(0))  # type: ignore[arg-type]
+
+
 @inline
 def next_candidate(index: Index, key: Any, after: int) -> int:
     """Return the next entry that starts a side which may have this key, or NONE."""

@@ -26,9 +26,8 @@ from vanda_py.errors import FormatError, VandaError
 from vanda_py.formats.files import read_text, write_atomically
 from vanda_py.formats.learned import LEARNED_FILE, format_pair, parse_pairs
 from vanda_py.runtime.arrays import Array, Ragged
-from vanda_py.text.steps import Step, TextProcessing
-
-PreparedPair = Any
+from vanda_py.text.steps import PreparedPair, Step, TextProcessing
+from vanda_py.text.tokens import LOST
 
 _BATCH_PAIRS = 500
 _FAMILIAR = 100.0  # A learned word or pair of words gains log10(1 + this / its rarer word's count in the corpus).
@@ -154,10 +153,6 @@ class Memory(Part, kind="corpus"):
         line = int(self.lines[pair])
         return Origin(line + 1, False, *self.transcript.pair(line))
 
-    def learned_origin(self, pair: int) -> Origin:
-        """Return the line behind a pair of the learned rules."""
-        return self.lessons.linked[pair]
-
     def align(self, pairs: Sequence[PreparedPair], method: str = "posterior") -> Ragged:
         """Return the links between the tokens of pairs. One that is empty on a side, or too long, has none."""
         lengths = np.array([[len(side.tokens) for side in pair] for pair in pairs], np.int64).reshape(-1, 2)
@@ -189,6 +184,9 @@ class Memory(Part, kind="corpus"):
     def _add(self, lessons: Lessons, origins: list[Origin]) -> None:
         pairs = [self.text.prepare_pair(origin.source, origin.target) for origin in origins]
         links = self.align(pairs)
+        for token in (token for pair in pairs for token in pair.source.tokens):
+            if token.kind == "number" and token.word[0].isdecimal():
+                token.word = LOST  # The translation lacks this number, and no rule should teach that.
         sources, targets = (
             Ragged.from_rows([[*map(words.add, pair[side].words)] for pair in pairs])
             for side, words in enumerate(self.words)

@@ -6,26 +6,30 @@ places in the corpus, so their features are exact and a lookup costs a small par
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
 
 from vanda_py.algebras.strings import WideStringAlgebra
 from vanda_py.core.automaton import StringAutomaton
+from vanda_py.core.derivation import Derivation
 from vanda_py.core.forest import RuleList
 from vanda_py.core.grammar import Found, Grammar
 from vanda_py.core.parts import Part
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.core.weights import weight_of
 from vanda_py.corpus.bundles import Shelf, Sources, Work, fetch_bundles
-from vanda_py.corpus.index import Index, list_sides, unpack
+from vanda_py.corpus.exact_matches import MATCH_LABEL, match_of
+from vanda_py.corpus.index import Index, list_sides, write_occurrence
 from vanda_py.corpus.learned_rules import LearnedRules
 from vanda_py.corpus.matching import matching_sides
 from vanda_py.corpus.memory import Memory, Origin
 from vanda_py.corpus.occurrences import MAX_GAPS, MAX_SOURCE_SYMBOLS, MAX_SPAN, OCCURRENCE, Spelling
+from vanda_py.corpus.origins import pairs_with_rule
 from vanda_py.corpus.rule_features import DEFAULT_WEIGHTS, LEARNED, Speller
 from vanda_py.errors import GrammarError
 from vanda_py.formats.tables.dialects import CDEC
@@ -60,14 +64,41 @@ class CorpusRules(Part, kind="corpus rules"):
         built_in = self.glue and glue, self.pass_through and pass_through
         return CorpusRules(self.memory, self.index, self.most_rules, self.smooth, *built_in)
 
-    def origin(self, number: int) -> Origin:
-        """Return the pair in which the rule with the label `r<number>` was seen."""
-        if number > len(self.index.entries):
-            occurrences = self.memory.lessons.rules.chains.occurrences
-            return self.memory.learned_origin(int(occurrences[number - 1 - len(self.index.entries)]["pair"]))
-        occurrence = np.empty(1, OCCURRENCE)
-        unpack(self.index, number - 1, occurrence, 0)
-        return self.memory.trained_origin(int(occurrence[0]["pair"]))
+    def origins(self, derivation: Derivation, most: int = 1) -> list[list[Origin]]:
+        """Return for each rule of a derivation, in preorder, up to `most` of the pairs that it came from.
+
+        The first pair is known at once. Finding more takes a pass over the corpus.
+        """
+        grammar, match, found = derivation.origin.grammar, match_of(derivation.origin.input), list[list[Origin]]()
+        for rule in derivation.steps["rule"][1:].tolist():
+            if grammar.labels[rule] < 0:
+                found.append(list(islice(self._origins(~int(grammar.labels[rule])), most)))
+            elif not grammar.binarization or grammar.binarization.origins[rule] != NONE:
+                found.append([match.origin] if match and grammar.label(rule) == MATCH_LABEL else [])
+        return found
+
+    def _origins(self, number: int) -> Iterator[Origin]:
+        memory, lessons, occurrence = self.memory, self.memory.lessons, np.empty(1, OCCURRENCE)
+        trained = memory.corpus, memory.trained_origin
+        learned = lessons.rules.chains.corpus, lessons.linked.__getitem__
+        if number < len(self.index.entries):
+            write_occurrence(self.index, number, occurrence)
+            home, origin_of = trained
+        else:
+            # It is gone if pairs were unlearned since.
+            occurrence, (home, origin_of) = (
+                lessons.rules.chains.occurrences[number - len(self.index.entries) :][:1],
+                learned,
+            )
+        for first in map(origin_of, occurrence["pair"].tolist()):
+            yield first
+            for corpus, other_of in (learned, trained):
+                yield from (each for each in map(other_of, pairs_with_rule(corpus, home, occurrence)) if each != first)
+
+    def describe(self, derivation: Derivation, on: str, context: Any) -> dict[str, Any]:
+        """Return `corpus_lines`: for each rule a line that it came from, or None."""
+        lines = [{"line": own[0].line, "learned": own[0].learned} if own else None for own in self.origins(derivation)]
+        return {"corpus_lines": lines}
 
 
 class _Shelved:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from vanda_py.core.grammar import LINK
+from vanda_py.errors import VandaError
 from vanda_py.runtime.arrays import Array, Ragged, offsets_of
 from vanda_py.runtime.jit import inline, kernel
 
@@ -12,6 +13,12 @@ METHODS = ("posterior", "grow-diag-final-and", "intersection", "union", "forward
 _POSTERIOR, _GROW, _INTERSECTION, _UNION, _FORWARD, _REVERSE = range(len(METHODS))
 
 _THRESHOLD = 0.25
+
+
+def check_method(method: str) -> None:
+    """Refuse a name that is none of the methods."""
+    if method not in METHODS:
+        raise VandaError(f"unknown symmetrisation {method!r}; there are {', '.join(METHODS)}")
 
 
 def links_of(rows: Array, columns: Array, posteriors: Array, method: str) -> Ragged:

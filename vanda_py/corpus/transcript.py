@@ -41,7 +41,9 @@ class Transcript(NamedTuple):
         """Pack parallel lines."""
         blocks = []
         for first in range(0, len(sources), _BLOCK_LINES):
-            sides = [list(side[first : first + _BLOCK_LINES]) for side in (sources, targets)]
+            sides = [
+                [line.rstrip("\r\n") for line in side[first : first + _BLOCK_LINES]] for side in (sources, targets)
+            ]
             blocks.append(zlib.compress(json.dumps(sides, ensure_ascii=False).encode()))
         pairs = [(_key(plain(source)), _key(plain(target))) for source, target in zip(sources, targets, strict=True)]
         counts, best, blank = Counter(pairs), dict[int, int](), _key("")

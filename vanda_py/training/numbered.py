@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -22,12 +23,21 @@ class Text(NamedTuple):
     @staticmethod
     def of(lines: Sequence[str]) -> Text:
         """Number the words of some lines in the order in which they appear."""
-        return Text(*number_words(lines))
+        return lines.text if isinstance(lines, NumberedLines) else Text(*number_words(lines))
 
     @property
     def counts(self) -> Array:
         """How often each word occurs."""
         return np.bincount(self.lines.values, minlength=len(self.words))
+
+
+class NumberedLines(list[str]):
+    """Lines that are numbered once, however many stages read them. They must not change."""
+
+    @cached_property
+    def text(self) -> Text:
+        """The lines as numbers."""
+        return Text(*number_words(self))
 
 
 def parallel_texts(sources: Sequence[str], targets: Sequence[str]) -> tuple[Text, Text]:

@@ -2,74 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import partial
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 
-import numpy as np
-
-from vanda_py.core import limits
 from vanda_py.core.lines import require_lines
-from vanda_py.core.parts import Part
 from vanda_py.errors import VandaError
 from vanda_py.formats.corpus import Links, PackedLinks
 from vanda_py.formats.files import PathLike
-from vanda_py.formats.tables.dialects import CDEC
-from vanda_py.grammar.table_limit import limit_table
 from vanda_py.model import Model
 from vanda_py.runtime.arrays import Array
 from vanda_py.runtime.parallel import Jobs
-from vanda_py.training.align.aligner import align_packed
+from vanda_py.training.assembly import Written, remembering, untuned_model
+from vanda_py.training.calibration import calibrated
 from vanda_py.training.checkpoints import Checkpoints, reserve_checkpoints
 from vanda_py.training.flaws import check_corpus, check_development_set
 from vanda_py.training.held_out import split_for_tuning
-from vanda_py.training.lexicon import train_context_lexicon
-from vanda_py.training.ngrams.kneser_ney import estimate_lm, pruning_for
-from vanda_py.training.ngrams.word_classes import estimate_class_lm
 from vanda_py.training.numbered import checked_links, parallel_texts, usable_pairs
 from vanda_py.training.preparation import Corpus
-from vanda_py.training.rules.extract import MAX_RULES, extract
+from vanda_py.training.recipe import Recipe
 from vanda_py.training.subword_trial import with_helpful_subwords
-from vanda_py.training.text_steps import READING_WEIGHTS
 from vanda_py.training.tuning.tune import check_references, tune
 from vanda_py.training.workspace import Workspace
-
-_STARTING_WEIGHTS = {
-    "LanguageModel": 3.0,
-    "LanguageModel_OOV": -2.0,
-    "ClassModel": 2.0,
-    "WordPenalty": -4.5,
-    "ContextLexicon": 6.0,
-    **READING_WEIGHTS,
-}
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """The settings of `train`. The defaults were chosen on Multi30k's validation set."""
-
-    symmetrize: str = "posterior"
-    max_rules: int | None = MAX_RULES
-    smooth: bool = True
-    table_limit: int = 30
-    order: int = 5
-    prune: tuple[int, ...] | None = None
-    """As for `estimate_lm`. By default, a text of a million words or more loses long n-grams that it has once."""
-    classes: int = 100
-    """The number of word classes for a second language model, or 0 for none."""
-    class_order: int = 7
-    class_prune: tuple[int, ...] = (0, 0, 0, 1)
-    rare_words: bool = True
-    """Whether rare source words are also read as compounds and as forms of known words."""
-    context_lexicon: bool = True
-    rounds: int = 8
-    pop_limit: int = 100
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        if not all(1 <= order <= limits.NGRAM_ORDER for order in (self.order, self.class_order)):
-            raise VandaError(f"the order must be from 1 to {limits.NGRAM_ORDER}")
 
 
 def train(
@@ -82,7 +35,7 @@ def train(
     tokenize: tuple[str | None, str | None] | None = None,
     tokenized: bool = False,
     protect: Sequence[str] = (),
-    recipe: Recipe = Recipe(),
+    recipe: Recipe | None = None,
     jobs: Jobs = None,
     checkpoints: PathLike | None = None,
     memory: int | None = None,
@@ -97,6 +50,7 @@ def train(
     With a `checkpoints` directory, a repeated call skips the finished stages.
     Temporary files go there too, unless `scratch` names a directory. `memory` is a budget in bytes.
     """
+    recipe = recipe or Recipe()
     require_lines("each text", sources, targets, dev_sources, *dev_references, monolingual)
     if tokenize is not None and (isinstance(tokenize, str) or len(tokenize) != 2):
         raise VandaError('tokenize takes two language codes, such as ("de", "en")')
@@ -135,11 +89,11 @@ def train(
             corpus, stages = with_helpful_subwords(corpus, dev, stages, **means)
         if recipe.rare_words:
             corpus = corpus.with_split_compounds()
-        model = _untuned(corpus, recipe, stages, **means)
+        model = untuned_model(corpus, Written(sources, targets, usable), recipe, stages, **means)
         del corpus
         stages = stages.depending_on(recipe.rounds, dev)
         weights = stages.data("tuning", lambda: tune(model, *dev, rounds=recipe.rounds, jobs=jobs, scratch=scratch))
-    return replace(model, weights=weights)
+    return remembering(calibrated(replace(model, weights=weights), *dev, jobs=jobs))
 
 
 def _checked(
@@ -148,36 +102,3 @@ def _checked(
     """Return the numbers of the usable pairs, and the links."""
     texts = parallel_texts(sources, targets)
     return usable_pairs(*texts), None if alignments is None else PackedLinks(checked_links(*texts, alignments))
-
-
-def _untuned(corpus: Corpus, recipe: Recipe, stages: Checkpoints, **means: Any) -> Model:
-    """Run the stages before tuning. `means` are `jobs`, `memory` and `scratch`."""
-    pairs, target_text = (corpus.sources, corpus.targets), [*corpus.targets, *corpus.monolingual]
-    links = corpus.links or stages.links(
-        "aligning", lambda: align_packed(*pairs, symmetrize=recipe.symmetrize, **means), *pairs
-    )
-    corpus = corpus.with_links(links)
-    pairs, links = (corpus.sources, corpus.targets), corpus.links or links
-
-    def rules() -> Model:
-        grammar = extract(*pairs, links, max_rules=recipe.max_rules, smooth=recipe.smooth, **means)
-        return Model(limit_table(grammar, recipe.table_limit), pop_limit=recipe.pop_limit, max_span=CDEC.max_span)
-
-    parts: list[Part] = [*corpus.steps]
-    model = stages.model("extracting rules", rules)
-    empty = Model(model.grammar.select(np.zeros(0, int)))
-
-    def stage(name: str, compute: Callable[[], Part]) -> None:
-        parts.extend(stages.model(name, lambda: empty.with_parts(compute())).parts_of(Part))
-
-    prune = pruning_for(sum(line.count(" ") + 1 for line in target_text)) if recipe.prune is None else recipe.prune
-    stage("estimating the language model", lambda: estimate_lm(target_text, recipe.order, prune=prune, **means))
-    if recipe.classes:
-        classes = partial(estimate_class_lm, target_text, recipe.classes, recipe.class_order)
-        stage("estimating the class model", lambda: classes(prune=recipe.class_prune, seed=recipe.seed, **means))
-    if recipe.context_lexicon:
-        lexicon = partial(train_context_lexicon, *pairs, links)
-        stage("training the context lexicon", lambda: lexicon(seed=recipe.seed, memory=means["memory"]))
-    model = model.with_parts(*parts)
-    names = [name for name in (*model.feature_names(), "WordPenalty") if name not in model.weights]
-    return model.with_parts(weights={name: _STARTING_WEIGHTS[name] for name in names})

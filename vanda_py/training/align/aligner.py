@@ -17,7 +17,6 @@ from vanda_py.core.grammar import LINK
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.corpus import symmetrize as symmetrization
 from vanda_py.corpus.hmm import ADDED_COUNT, ADDED_EMPTY, REACH, UNIT, Tables, Work, expect, jump_weights
-from vanda_py.errors import VandaError
 from vanda_py.formats.corpus import Links, PackedLinks
 from vanda_py.formats.files import PathLike
 from vanda_py.runtime.arrays import Array, Ragged, offsets_of, run_starts
@@ -54,8 +53,7 @@ def align_packed(
     scratch: PathLike | None = None,
 ) -> PackedLinks:
     """Do as `align` does, for a large corpus: within `memory` bytes, with temporary files in `scratch`."""
-    if symmetrize not in symmetrization.METHODS:
-        raise VandaError(f"unknown symmetrisation {symmetrize!r}; there are {', '.join(symmetrization.METHODS)}")
+    symmetrization.check_method(symmetrize)
     texts = parallel_texts(sources, targets)
     usable = usable_pairs(*texts)
     lengths, links = np.zeros(len(sources), np.int64), np.empty(0, LINK)

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from vanda_py.core import limits
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.vocabulary import ANY_WORD, Vocabulary
 from vanda_py.corpus.lexicon import Lexicon
@@ -48,6 +49,7 @@ def extract(
     frequencies. Counting uses temporary files in the directory `scratch`, and `memory` is a budget in bytes.
     """
     source, target = parallel_texts(sources, targets)
+    usable_pairs(source, target)
     words, corpus = aligned_corpus(source, target, checked_links(source, target, alignments))
     with Workspace(jobs, memory, scratch) as workspace:
         spell = partial(spell_rules, corpus, lexicon_of(corpus, workspace), smooth=smooth)
@@ -71,9 +73,8 @@ def extract(
 
 
 def aligned_corpus(source: Text, target: Text, links: Ragged) -> tuple[list[Vocabulary[str]], AlignedCorpus]:
-    """Return the words of both sides, numbered as in a grammar, and the pairs. Unusable ones lose their links."""
-    is_usable = np.zeros(links.size, bool)
-    is_usable[usable_pairs(source, target)] = True
+    """Return the words of both sides, numbered as in a grammar, and the pairs. Overlong ones lose their links."""
+    is_usable = np.maximum(source.lines.lengths, target.lines.lengths) <= limits.PAIR_WORDS
     words = [Vocabulary([ANY_WORD, *text.words]) for text in (source, target)]
     sources, targets = (Ragged(text.lines.offsets, text.lines.values + 1) for text in (source, target))
     return words, AlignedCorpus.of(sources, targets, links.where(is_usable[links.owners]))
