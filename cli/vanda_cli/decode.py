@@ -14,6 +14,7 @@ from vanda_cli.console import plain_messages
 from vanda_cli.corpus_options import FILE, jobs_option, read_images
 from vanda_cli.inputs import Answer, Reader, Request, input_options, print_answers, printed, tree_format_option
 from vanda_cli.options import POSITIVE, model_options
+from vanda_cli.provenance import described, explained
 from vanda_cli.resources import interruptible, scheduler_option, with_absolute_paths, workers
 
 if TYPE_CHECKING:
@@ -43,17 +44,16 @@ class _Translator:
         return printed(self.reader.decoder.output(passage), self.tree_format)
 
     def _describe(self, image: Any, passage: Passage) -> dict[str, Any]:
-        fields, model = self.reader.decoder.links(passage), self.reader.model
-        if model.scorer:
-            own = [model.scorer.describe(each, on=model.target, context=image) for each in passage.derivations]
-            fields |= own[0] if len(own) == 1 else {"sentences": own}
-        return fields
+        return self.reader.decoder.links(passage) | described(self.reader.model, passage, image)
 
     def _explain(self, passage: Passage) -> str:
         import vanda_py as vp
 
         model = self.reader.model
-        return "\n".join(vp.drawing.explain(each, model.weights, on=model.target) for each in passage.derivations)
+        lines = []
+        for each in passage.derivations:
+            lines += [vp.drawing.explain(each, model.weights, on=model.target), *explained(model, each)]
+        return "\n".join(lines)
 
     def _format(self, number: int, passages: list[Passage], image: Any = None) -> str:
         import vanda_py as vp
@@ -66,8 +66,8 @@ class _Translator:
         else:
             text = self._output(passages[0]) if passages else ""
         if self.explain and passages:
-            explained = zip(text.split("\n"), map(self._explain, passages), strict=True)
-            return "\n".join(f"{line}\n{why}\n" for line, why in explained)
+            reasons = zip(text.split("\n"), map(self._explain, passages), strict=True)
+            return "\n".join(f"{line}\n{why}\n" for line, why in reasons)
         return text
 
 

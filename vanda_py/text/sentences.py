@@ -93,6 +93,8 @@ class Sentences(Step, kind="sentences"):
     """Whether the source side was, so that blanks and tabs only separate words."""
 
     def prepare(self, sentence: Sentence) -> None:
+        if sentence.stays_whole:
+            return
         self.source.mark(sentence.tokens)
         if not sentence.raw.isprintable():
             for token in sentence.tokens[1:]:

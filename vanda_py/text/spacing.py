@@ -31,11 +31,8 @@ def _join(tokens: Sequence[Token], places: Iterable[int]) -> None:
         left, right = tokens[place - 1], tokens[place]
         # A mark that nothing touches from the left opens something, as do the marks right after it.
         is_opening = left.kind == "mark" and not left.word.startswith(JOINER)
-        if (
-            _OWNERS[left.kind] > _OWNERS[right.kind]
-            or is_opening
-            or (left.kind == right.kind and left.word[-1] in APOSTROPHES)
-        ):
+        is_elided = left.kind == right.kind == "word" and left.word[-1] in APOSTROPHES
+        if _OWNERS[left.kind] > _OWNERS[right.kind] or is_opening or is_elided:
             left.word += JOINER
             left.readings = [Reading((*own[:-1], own[-1] + JOINER), values) for own, values in left.readings]
         else:

@@ -41,7 +41,10 @@ class Step(Part):
         return [sentence]
 
     def finish(self, words: list[Token], sentence: Sentence) -> None:
-        """Change the `text` and `gap` of the words of an output, or add and remove words."""
+        """Change the `text` and `gap` of the words of an output, or add and remove words.
+
+        The note "written" lists the words as the grammar wrote them.
+        """
 
     def prepare_target(self, sentence: Sentence) -> None:
         """Change the tokens of a reference translation into those that would come into `finish`."""
@@ -144,6 +147,7 @@ class TextProcessing:
             sentences = sentences or [Sentence("", [])]
             rows = guessed_words(value, sentences)
         for words, sentence in zip(rows, sentences, strict=True):
+            sentence.notes["written"] = list(words)
             for step in reversed(self.steps):
                 step.finish(words, sentence)
         return Output([word for words in rows for word in words], sentences)

@@ -62,6 +62,8 @@ class Sentence:
     notes: dict[str, Any] = field(default_factory=dict)
     zones: list[tuple[int, int]] = field(default_factory=list)
     """Ranges of characters whose translation must stay in one piece."""
+    stays_whole: bool = False
+    """Whether a step has ruled that the text is not to be split into sentences."""
 
     @staticmethod
     def of(text: str | Sequence[str]) -> Sentence:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,15 +10,17 @@ from itertools import chain, pairwise
 
 import numpy as np
 
+from vanda_py.errors import progress
 from vanda_py.formats.corpus import Links, PackedLinks
 from vanda_py.runtime.arrays import NONE, Array, Ragged, offsets_of, ranges
 from vanda_py.runtime.parallel import Jobs, map_in_order
+from vanda_py.runtime.progress import tracked
 from vanda_py.text.accents import Accents
 from vanda_py.text.numbers import Numbers
 from vanda_py.text.rare_words import RareWords
 from vanda_py.text.steps import PreparedPair, Step, TextProcessing
 from vanda_py.text.tokens import LOST
-from vanda_py.training.numbered import Text
+from vanda_py.training.numbered import NumberedLines, Text
 from vanda_py.training.numerals import unrendered
 from vanda_py.training.text_steps import learn_steps
 
@@ -42,6 +45,11 @@ class Corpus:
     ties: PackedLinks | None = None
     """Links that hold whatever the aligner finds."""
 
+    def __post_init__(self) -> None:
+        for name in ("sources", "targets"):
+            if not isinstance(lines := getattr(self, name), NumberedLines):
+                object.__setattr__(self, name, NumberedLines(lines))
+
     def normalized(self) -> Corpus:
         """Give tokenised text one spelling of each accent. No token is added or lost."""
         text = TextProcessing((Accents(),))
@@ -53,21 +61,22 @@ class Corpus:
 
     def segmented(self, languages: Sequence[str | None] | None, protect: Sequence[str], jobs: Jobs) -> Corpus:
         """Learn the steps for text as people write it, and apply them."""
+        started = time.perf_counter()
+        progress.info("preparing the text ...")
         steps, sample = learn_steps(self.sources, self.targets, languages, protect)
         text = TextProcessing(steps)
         if len(sample) == len(self.sources):
             prepared: Iterable[_Lines] = map(_as_lines, sample)
         else:
             del sample
-            shards = map(partial(_shard, self.sources, self.targets), range(0, len(self.sources), _SHARD_LINES))
-            prepared = chain.from_iterable(map_in_order(partial(_prepared, text), shards, jobs, ahead=1))
+            firsts = range(0, len(self.sources), _SHARD_LINES)
+            shards = map(partial(_shard, self.sources, self.targets), firsts)
+            done = map_in_order(partial(_prepared, text), shards, jobs, ahead=1)
+            prepared = chain.from_iterable(tracked(done, len(firsts)))
         sources, targets, ties = zip(*prepared, strict=True)
         monolingual = [" ".join(text.target_words(line)) for line in self.monolingual]
+        progress.info(f"preparing the text: done in {time.perf_counter() - started:.1f} s")
         return Corpus(list(sources), list(targets), monolingual, None, steps, PackedLinks.of(ties))
-
-    def tokenized(self, languages: Sequence[str], _: object, jobs: Jobs) -> Corpus:
-        """As `segmented`."""
-        return self.segmented(languages, (), jobs)
 
     def with_split_compounds(self) -> Corpus:
         """Split the rare compounds of the source side."""

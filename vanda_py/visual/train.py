@@ -6,11 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from vanda_py.algebras.strings import StringAlgebra
+from vanda_py.core.lines import require_lines
 from vanda_py.core.vocabulary import tokenize
 from vanda_py.errors import VandaError, progress, warn
 from vanda_py.formats.files import PathLike
 from vanda_py.model import Model
 from vanda_py.text.steps import TextProcessing
+from vanda_py.training.checkpoints import reserve_checkpoints
+from vanda_py.training.flaws import check_corpus, check_development_set
 from vanda_py.training.tuning.tune import check_references, tune
 from vanda_py.visual.corpus import Corpus, checked_images
 from vanda_py.visual.fitting import Development, fit, stored_regions
@@ -57,9 +60,12 @@ def train_scorer(
     sides = list(model.grammar.interpretations.items())[:2]
     if [name for name, each in sides if isinstance(each.algebra, StringAlgebra)] != [model.source, model.target]:
         raise VandaError("a scorer needs a model that translates from its first string interpretation to its second")
+    require_lines("each text", corpus.sources, corpus.targets, dev_sources, *dev_references)
     check_references(dev_sources, dev_references)
     if not dev_references or not dev_sources:
         raise VandaError("a scorer needs a development set, with at least one reference for each sentence")
+    check_corpus(corpus.sources, corpus.targets)
+    check_development_set(corpus.sources, corpus.targets, dev_sources, dev_references)
     text, corpus = model.text, _prepared(corpus, model.text)
     recipe = recipe or Recipe()
     # Regions from our ResNet would mean nothing to a network that has seen only another's.
@@ -75,7 +81,7 @@ def train_scorer(
     pairs = [pair._replace(image=image) for pair, image in zip(pairs, stored, strict=False)]
     references = [_as_read(text.target_words, lines) for lines in dev_references]
     dev = Development(_as_read(text.source_words, dev_sources), references, stored[len(pairs) :])
-    with threads(jobs):
+    with reserve_checkpoints(checkpoints), threads(jobs):
         translator, support = fit(pairs, dev, system, recipe, regions, checkpoints), None
         if system != NMT:
             progress.info("learning which words the regions support ...")
@@ -95,6 +101,7 @@ def translate_alone(model: Model, lines: Sequence[str], images: Sequence[Image |
     """Translate with the network of a model's scorer, without the grammar."""
     if not isinstance(model.scorer, VisualScorer):
         raise VandaError("the model has no scorer; add one with train-scorer")
+    require_lines("lines", lines)
     text = model.text
     outputs = model.scorer.translator.translate(_as_read(text.source_words, lines), images)
     return [text.finish(output, text.prepare(line)) for output, line in zip(outputs, lines, strict=True)]

@@ -16,6 +16,7 @@ import numpy as np
 from vanda_py.core.weights import weight_of
 from vanda_py.errors import CycleError, progress
 from vanda_py.runtime.arrays import Array
+from vanda_py.runtime.progress import share
 from vanda_py.search.ngram_overlap import BLEU_ORDER
 from vanda_py.training.tuning.expected_bleu import log_bleu, optimize
 from vanda_py.training.tuning.pool import Hypotheses, Pool
@@ -82,8 +83,9 @@ class Ascent:
             best = current = self._with_right_length(current)
         stalled = 0
         for number in range(1, rounds + 1):
-            self._try(current.weights, k)
-            current = self._step(current, start)
+            with share((number - 1) / rounds, number / rounds):
+                self._try(current.weights, k)
+                current = self._step(current, start)
             _report(number, current)
             stalled = stalled + 1 if current.merit < best.merit + _NOISE else 0
             if current.merit >= best.merit:

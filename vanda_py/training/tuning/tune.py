@@ -113,20 +113,21 @@ def _restricted(model: Model, sources: Sequence[Input], jobs: int | None) -> tup
         rules = forest.rule_list.rules[distinct_bundles(forest.graph.edges)[0].values]
         return prepared, rules[rules != GOAL_RULE]
 
-    inputs, used, unparsed = [], np.zeros(len(grammar), bool), []
+    inputs, used, unparsed = [], [], []
     for number, (prepared, rules) in enumerate(map_in_order(parse, enumerate(sources, 1), jobs), 1):
         inputs.append(prepared)
-        used[rules] = True
+        used.append(rules)
         unparsed += [str(number)] * (not len(rules))
     if len(unparsed) == len(sources):
         raise VandaError("no line of the development set has a parse")
     if unparsed:
         warn(f"lines of the development set without a parse count as empty output: {abridged(unparsed)}")
-    if grammar.binarization:
-        used = np.isin(np.arange(len(whole)), grammar.binarization.origins[used])
     parts = tuple(part for part in model.parts if not isinstance(part, Step))
-    # Further rules could make use of any of the grammar's.
-    whole = whole if model.decoder().rule_sources else whole.select(np.flatnonzero(used))
+    # A grammar that looks its rules up is quick to start, and further rules could make use of any of the grammar's.
+    if not grammar.lookup and not model.decoder().rule_sources:
+        rules = np.concatenate(used)
+        rules = np.unique(grammar.binarization.origins[rules] if grammar.binarization else rules)
+        whole = whole.select(rules[rules >= 0])
     return replace(model, grammar=whole, parts=parts), inputs
 
 
