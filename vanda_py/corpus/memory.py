@@ -107,7 +107,7 @@ class Memory(Part, kind="corpus"):
                     known = set(there.split("\n"))
                     _write(path, there + "".join(f"{line}\n" for line in lessons.text.split("\n") if line not in known))
 
-    def learn(self, sources: Sequence[str], targets: Sequence[str]) -> None:
+    def remember(self, sources: Sequence[str], targets: Sequence[str]) -> None:
         """Add pairs. They are in the directory, if the model has one, before this returns."""
         require_lines("each side", sources, targets)
         if len(sources) != len(targets):

@@ -144,7 +144,7 @@ class Model:
         if not (learners := [part for part in self.parts if isinstance(part, Learner)]):
             raise VandaError("this model holds no corpus, so it cannot learn; a new one from train can")
         for learner in learners:
-            learner.learn(sources, targets)
+            learner.remember(sources, targets)
 
     def describe(self, derivation: Derivation, context: Any = None) -> dict[str, Any]:
         """Return what the parts can say about a derivation, such as its confidence, as JSON values."""

@@ -18,7 +18,7 @@ def is_scorer(part: object) -> TypeGuard[Scorer]:
 class Learner(Protocol):
     """A part that `Model.learn` reaches."""
 
-    def learn(self, sources: Sequence[str], targets: Sequence[str]) -> None:
+    def remember(self, sources: Sequence[str], targets: Sequence[str]) -> None:
         """Add pairs of segments."""
 
 
