@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -17,18 +18,18 @@ _PART = "\0part"
 
 def parts_to_data(parts: Sequence[Any]) -> list[dict[str, Any]]:
     """Return the data of a model's parts. One that no other process could find is an error."""
-    return [_to_data(part, parts[:place]) for place, part in enumerate(parts)]
+    return [_to_data(part, parts) for part in parts]
 
 
-def _to_data(part: Any, earlier: Sequence[Any]) -> dict[str, Any]:
+def _to_data(part: Any, listed: Sequence[Any]) -> dict[str, Any]:
     name, kind = type(part).__name__, PARTS.name_of(type(part))
     if not isinstance(part, Part) or kind is None:
         reason = f"a Part with an entry point in the group {PARTS.group}"
         raise VandaError(f"the model could not be loaded again, because {name} is not {reason}")
 
     def reference(inner: Part) -> dict[str, Any]:
-        places = [place for place, other in enumerate(earlier) if other is inner]
-        return {_PART: places[0] if places else _to_data(inner, earlier)}
+        places = [place for place, other in enumerate(listed) if other is inner]
+        return {_PART: places[0] if places else _to_data(inner, listed)}
 
     data = _with_inner_parts(part.to_data(), lambda value: isinstance(value, Part), reference)
     if fault := _unstorable(data):
@@ -61,23 +62,24 @@ def _unstorable(value: Any) -> str | None:
 
 def parts_from_data(stored: Sequence[Mapping[str, Any]], scorer: bool = True) -> list[Part]:
     """Undo `parts_to_data`. Without `scorer`, a scorer is left out, and its code is not imported."""
-    parts: dict[int, Part] = {}
-    for place, each in enumerate(stored):
-        if scorer or not each["scorer"]:
-            parts[place] = _from_data(each, parts)
-    return list(parts.values())
 
-
-def _from_data(stored: Mapping[str, Any], earlier: Mapping[int, Part]) -> Part:
-    kind = PARTS.find(stored["kind"])
-    if kind is None:
-        raise VandaError(f"the model has a part of the kind {stored['kind']!r}; install the package that provides it")
+    @functools.cache
+    def at(place: int) -> Part:
+        return build(stored[place])
 
     def resolve(reference: Mapping[str, Any]) -> Part:
-        inner = reference[_PART]
-        return earlier[inner] if isinstance(inner, int) else _from_data(inner, earlier)
+        return at(reference[_PART]) if isinstance(reference[_PART], int) else build(reference[_PART])
 
-    return kind.from_data(_with_inner_parts(stored["data"], lambda v: isinstance(v, dict) and _PART in v, resolve))
+    def build(own: Mapping[str, Any]) -> Part:
+        if (kind := PARTS.find(own["kind"])) is None:
+            raise VandaError(f"the model has a part of the kind {own['kind']!r}; install the package that provides it")
+        return kind.from_data(_with_inner_parts(own["data"], _is_reference, resolve))
+
+    return [at(place) for place, each in enumerate(stored) if scorer or not each["scorer"]]
+
+
+def _is_reference(value: Any) -> bool:
+    return isinstance(value, dict) and _PART in value
 
 
 def check_loads(stored: Sequence[Mapping[str, Any]]) -> None:
