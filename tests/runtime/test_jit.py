@@ -67,7 +67,7 @@ def test_a_damaged_file_is_compiled_again(damage, tmp_path, monkeypatch):
         twice = module()["twice"]
         return twice(np.array([21])), sum(twice.stats.cache_hits.values())
 
-    monkeypatch.setattr(jit, "_cache_directory", lambda: tmp_path)
+    monkeypatch.setattr(jit, "cache_folder", lambda *_: tmp_path)
     assert run() == (42, 0)
     (path,) = tmp_path.iterdir()
     path.write_bytes(damage(path.read_bytes()))

@@ -73,9 +73,6 @@ class AppliedFeatures(Protocol):
         """Return the features' names, and a row of values for each derivation among the steps."""
 
 
-Scorer = AppliedFeatures
-
-
 @dataclass(frozen=True, eq=False)
 class MatchValues:
     """Features that an input has left on the matches of a forest, with a row of `table` for each."""

@@ -16,7 +16,7 @@ import numpy as np
 from vanda_py.core.forest import Forest
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.features.protocol import CompiledFeature
-from vanda_py.runtime.arrays import NONE, Array, Ragged
+from vanda_py.runtime.arrays import NONE, Array
 from vanda_py.runtime.hashing import scramble
 from vanda_py.runtime.jit import inline, kernel
 from vanda_py.runtime.machine import int64
@@ -129,12 +129,6 @@ def _score_arcs(
             choices[arc, choice] = tables.choices[tables.first_choices[words[arc]] + choice]
 
 
-def _from_padded(choices: Array, priors: Array, sources: Array, targets: Array, weights: Array) -> LexiconTables:
-    """Each word of the lexicon had room for 24 choices."""
-    used = Ragged(np.arange(0, len(choices) + 1, 24), choices).where(choices != NONE)
-    return LexiconTables(used.offsets, used.values, priors[choices != NONE], sources, targets, weights, 1.0)
-
-
 class ContextLexicon(CompiledFeature, kind="context lexicon"):
     """The sum, over the input words, of the log10 probability of what each is linked to in its rule.
 
@@ -151,8 +145,7 @@ class ContextLexicon(CompiledFeature, kind="context lexicon"):
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> Self:
-        tables = _from_padded(*data["tables"]) if len(data["tables"]) == 5 else LexiconTables(*data["tables"])
-        return cls(Vocabulary(data["sources"]), Vocabulary(data["targets"]), tables)
+        return cls(Vocabulary(data["sources"]), Vocabulary(data["targets"]), LexiconTables(*data["tables"]))
 
     def encode(self, word: str) -> int:
         return self.targets.ids.get(word, 1)

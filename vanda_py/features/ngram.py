@@ -14,7 +14,7 @@ import numpy as np
 
 from vanda_py.core.vocabulary import Vocabulary, tokenize
 from vanda_py.features.counts import UnknownWordCount
-from vanda_py.features.ngram_tables import Ngrams, NgramTables, advance, build_tables
+from vanda_py.features.ngram_tables import NgramTables, advance
 from vanda_py.features.protocol import CompiledFeature
 from vanda_py.runtime.arrays import Array, record
 from vanda_py.runtime.hashing import scramble
@@ -26,7 +26,7 @@ BEGIN_WORD, END_WORD, UNKNOWN_WORD = "<s>", "</s>", "<unk>"
 _CONTEXT_BITS = 31
 _ANCHORED = (1 << _CONTEXT_BITS) - 1  # In place of the left context: the string was scored after <s>.
 _JOIN = record(key=np.int64, state=np.int64, correction=np.float64)
-_JOINS_KEPT = 1 << 12
+_JOINS_KEPT = 1 << 14
 
 
 class _State(NamedTuple):
@@ -133,20 +133,6 @@ def _score(grams: Array, contexts: Array, words: Array) -> float:
     return total
 
 
-def _from_hashed(contexts: Array, transitions: Array, spellings: Array, header: Array) -> NgramTables:
-    """N-grams were a hash table from `context << 32 | word`, and a list of the contexts with their words."""
-    (order, begin, end), spellings = header.tolist(), spellings.reshape(len(contexts), -1)
-    orders = []
-    for length in range(1, spellings.shape[1] + 1):
-        own = contexts["length"] == length
-        orders.append(Ngrams(spellings[own, :length], contexts["last"][own], contexts["backoff"][own]))
-    if order > 1:
-        longest = transitions.compress(contexts["length"][transitions["key"] >> 32] == order - 1)
-        words = np.column_stack([spellings[longest["key"] >> 32], longest["key"].astype(np.int32)])
-        orders.append(Ngrams(words, longest["probability"], np.zeros(len(words))))
-    return build_tables(orders, begin, end)
-
-
 class NgramModel(CompiledFeature, kind="n-grams"):
     """The log10 probability of the output between `<s>` and `</s>`. Read one with `read_arpa`."""
 
@@ -202,9 +188,7 @@ class NgramModel(CompiledFeature, kind="n-grams"):
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> Self:
-        tables = data["tables"]
-        tables = _from_hashed(*tables) if "alone" in tables[0].dtype.names else NgramTables(*tables)
-        return cls(Vocabulary(data["words"]), tables, data["name"], data["classes"])
+        return cls(Vocabulary(data["words"]), NgramTables(*data["tables"]), data["name"], data["classes"])
 
     def score(self, sentence: str | Sequence[str]) -> float:
         """Return the log10 probability of a sentence."""

@@ -78,6 +78,7 @@ def _allocate(size: int, links_each: int) -> _Chart:
 
 _CHARTS = Scratch(_allocate, 1 << 12)
 _REGIONS, _EVERYWHERE = 16, 0xFFFF  # A region is as long as the span limit. In a long sentence, they share bits.
+_FEW_WORDS = 8
 _BY_POSITION = np.zeros((0, 0), bool)
 
 
@@ -106,7 +107,7 @@ def _numbered(grammar: Grammar, automaton: StringAutomaton, on: str, max_span: i
     within = _BY_POSITION if automaton.features is None or max_span is None else automaton.within(span)
     regions = np.zeros(len(known) + 1, np.uint16)
     regions[ANY_WORD_ID] = _EVERYWHERE
-    if automaton.features is None and len(words) > span:
+    if automaton.features is None and len(words) > 4 * span:
         own = automaton.arcs["source"] // span
         np.bitwise_or.at(regions, words, (1 << own % _REGIONS | 1 << (own - 1) % _REGIONS).astype(np.uint16))
     else:
@@ -215,9 +216,9 @@ def _advance(trie: Array, input: _Input, chart: _Chart, item: int, node: int, st
 @inline
 def _may_go_on(trie: Array, regions: Array, region: int, node: int) -> bool:
     """Say whether what a trie node needs next lies within reach. Where there are many states, it seldom does."""
-    if not _needs_word(trie[node]):
-        return True
     following, stop = int64(trie[node].first_word), trie[node + 1].first_arc
+    if not _needs_word(trie[node]) or stop - following > _FEW_WORDS:
+        return True
     while following < stop and not regions[trie[following].symbol] & region:
         following += 1
     return bool(following < stop)

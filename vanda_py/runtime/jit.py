@@ -9,7 +9,6 @@ from __future__ import annotations
 import contextlib
 import functools
 import hashlib
-import os
 import pickle
 import sys
 import tempfile
@@ -25,6 +24,7 @@ from numba.core.runtime import rtsys
 from numba.extending import intrinsic, register_jitable
 
 from vanda_py.errors import progress
+from vanda_py.runtime.caches import cache_folder
 from vanda_py.runtime.dependencies import digest
 from vanda_py.runtime.indexing import UnsignedIndices
 from vanda_py.runtime.interpreted import Callback, interpreted
@@ -33,18 +33,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
-
-
-@functools.cache
-def _cache_directory() -> Path | None:
-    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    for base in filter(None, (numba.config.CACHE_DIR, user_cache, Path(__file__).parent / "__pycache__")):
-        with contextlib.suppress(OSError):
-            directory = Path(base, "vanda-py", "kernels")
-            directory.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=directory).close()
-            return directory
-    return None
 
 
 @functools.cache
@@ -64,7 +52,7 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
     def _path(self, signature: Any, context: Any) -> Path | None:
         arguments = tuple(getattr(signature, "args", signature))
         key = digest(_toolchain(), context.codegen().magic_tuple(), self._function, arguments)
-        directory = _cache_directory()
+        directory = cache_folder("kernels", numba.config.CACHE_DIR)
         return directory and directory / f"{self._function.__name__}-{key}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:

@@ -9,7 +9,6 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from vanda_py.runtime.hashing import scramble as scramble
 from vanda_py.runtime.interpreted import PROTOTYPE, array_at
 from vanda_py.runtime.jit import primitive
 

@@ -21,6 +21,7 @@ from vanda_py.features.ngram import UNKNOWN_WORD
 from vanda_py.formats.corpus import Links
 from vanda_py.runtime.arrays import Array, Ragged
 from vanda_py.runtime.jit import inline, kernel
+from vanda_py.runtime.progress import share, tracked
 from vanda_py.training.ngrams.word_classes import cluster_text
 from vanda_py.training.numbered import checked_links, parallel_texts
 from vanda_py.training.workspace import Workspace
@@ -47,19 +48,19 @@ def train_context_lexicon(
     Workspace(memory=memory).require(needed, "the context lexicon", "leave it out (--no-context-lexicon)")
     names = [Vocabulary([lexicon.NO_WORD, lexicon.OTHER_WORD, *text.words]) for text in texts]
     source, target = (Ragged(text.lines.offsets, text.lines.values + 2) for text in texts)
-    classes = [
-        _class_numbers(own, cluster_text(text, lexicon.CLASSES, seed)) for own, text in zip(names, texts, strict=True)
-    ]
-
+    with share(0, 0.3):
+        clusters = [cluster_text(text, lexicon.CLASSES, seed) for text in tracked(texts)]
+    classes = list(map(_class_numbers, names, clusters))
     outcomes = _outcomes(source, target, links)
     choices, priors = _choices(source, outcomes, len(names[0]))
     weights = np.zeros(size + lexicon.LONGEST_ROW, np.float32)
     model = LexiconTables(choices.offsets, choices.values, priors, classes[0], classes[1], weights, 1.0)
     squares, rng = np.full(len(model.weights), _FIRST_SQUARES, np.float32), np.random.default_rng(seed)
     space = np.empty(WINDOW, np.int64), np.empty((lexicon.MOST_CLUES, 2), np.int64), np.empty(CHOICES)
-    for _ in range(_EPOCHS):
+    order = np.concatenate([rng.permutation(np.flatnonzero(links.lengths)) for _ in range(_EPOCHS)])
+    with share(0.3, 1):
         # Short calls let an interruption through.
-        for pairs in np.array_split(rng.permutation(np.flatnonzero(links.lengths)), 1 + links.size // 2000):
+        for pairs in tracked(np.array_split(order, 1 + len(order) // 2000)):
             _learn(model, pairs, *source, *outcomes, squares, *space)
     unit = float(max(weights.max(), -weights.min(), _NEGLIGIBLE)) / 127
     weights /= unit

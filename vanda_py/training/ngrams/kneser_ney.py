@@ -18,6 +18,7 @@ from vanda_py.formats.arpa_writer import write_ngrams
 from vanda_py.formats.files import PathLike
 from vanda_py.runtime.arrays import NONE, Array, Ragged, offsets_of
 from vanda_py.runtime.parallel import Jobs
+from vanda_py.runtime.progress import share, tracked
 from vanda_py.training.numbered import Text
 from vanda_py.training.workspace import Workspace
 
@@ -100,6 +101,7 @@ def _ngrams(
     thresholds = list(prune) or [0]
     if thresholds[0] != 0 or thresholds != sorted(thresholds):
         raise VandaError("the counts for pruning must begin with 0, for single words, and never fall")
+    thresholds = (thresholds + thresholds[-1:] * order)[:order]
     if not text.words:
         raise VandaError("there is no text to estimate a language model from")
     if len(text.lines.values) + 2 * text.lines.size > _MOST_WORDS:
@@ -128,11 +130,12 @@ def _estimate(
     for length, (own, longer) in enumerate(pairwise(chain(orders, [None])), 1):
         assert own is not None
         counts = _adjusted_counts(own, longer, length)
-        kept = (own.counts > thresholds[min(length, len(thresholds)) - 1]) | (length == 1)
+        kept = (own.counts > thresholds[length - 1]) | (length == 1)
         discounts = _discounts(counts)
         if discounts is None:
             fallbacks.append(str(length))
-        lower, backoffs = _interpolate(own, counts, kept, discounts or _FALLBACK, lower)
+        with share(0.5, 0.5 + length / len(thresholds) / 2):
+            lower, backoffs = _interpolate(own, counts, kept, discounts or _FALLBACK, lower)
         if levels:
             levels[-1] = levels[-1]._replace(backoffs=spilled(_logarithms(backoffs[kept_below])))
         prefixes = (np.cumsum(kept_below, dtype=np.int32) - 1)[own.prefixes[kept]]
@@ -174,7 +177,8 @@ def _count(stream: Array, word_count: int, order: int, workspace: Workspace) -> 
     cuts = np.unique(np.searchsorted(offsets_of(counts), marks))
     each = (80 + 4 * order) * np.diff(offsets_of(counts)[cuts]).max() + 2 * len(stream)
     numbered = workspace.map(partial(_number_ngrams, stream, word_count, order), pairwise(cuts.tolist()), each)
-    shards = [list(map(workspace.store, arrays)) for arrays in numbered]
+    with share(0, 0.5):
+        shards = [list(map(workspace.store, arrays)) for arrays in tracked(numbered, len(cuts) - 1)]
     words = np.arange(word_count, dtype=np.int32)
     yield _Order(words, nothing, nothing, counts, words == _BEGIN)
 

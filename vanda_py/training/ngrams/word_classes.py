@@ -13,6 +13,7 @@ from vanda_py.formats.files import PathLike
 from vanda_py.runtime.arrays import Array, Ragged
 from vanda_py.runtime.jit import inline, kernel
 from vanda_py.runtime.parallel import Jobs
+from vanda_py.runtime.progress import share, tracked
 from vanda_py.training.ngrams.kneser_ney import estimate_from_text
 from vanda_py.training.numbered import Text
 from vanda_py.training.workspace import Workspace
@@ -50,7 +51,7 @@ def cluster_text(text: Text, count: int, seed: int) -> dict[str, str]:
     matrices, sizes = np.stack([bigrams.T, bigrams]), bigrams.sum(axis=1)
     entropies = np.arange(_TABULATED) * np.log(np.maximum(np.arange(_TABULATED), 1))
     space = np.zeros((2, count + 1), np.int64), np.empty(count)
-    for _ in range(_ROUNDS):
+    for _ in tracked(range(_ROUNDS)):
         if not _exchange(order, counts, tuple(neighbours), classes, matrices, sizes, entropies, *space):
             break
     names = dict(zip(text.words, map(str, classes.tolist()), strict=False))
@@ -76,10 +77,12 @@ def estimate_class_lm(
     text, used = Text.of(lines), Vocabulary[str]()
     with Workspace(jobs, memory, scratch) as workspace:
         workspace.require(_BYTES_PER_WORD * len(text.lines.values), "finding word classes")
-        names = cluster_text(text, classes, seed)
+        with share(0, 0.4):
+            names = cluster_text(text, classes, seed)
         numbers = np.array([used.add(names[word]) for word in text.words], np.int32)
         text = Text(used.names, Ragged(text.lines.offsets, numbers[text.lines.values]))
-        return estimate_from_text(text, order, prune, name, True, workspace).over_classes(names, name)
+        with share(0.4, 1):
+            return estimate_from_text(text, order, prune, name, True, workspace).over_classes(names, name)
 
 
 @inline
