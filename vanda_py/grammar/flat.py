@@ -36,8 +36,7 @@ def spelled_out(words: Vocabulary[str], yields: Ragged) -> Interpretation:
     numbers[used] = np.arange(1, len(used) + 1)
     values[is_word] = numbers[values[is_word]]
     symbols = Vocabulary([*new_symbols().names, *((words.names[word], 0) for word in used.tolist())])
-    own = Ragged(yields.offsets, values)
-    return Interpretation(_ALGEBRA, symbols, as_terms(own, symbols), own)
+    return Interpretation(_ALGEBRA, symbols, as_terms(Ragged(yields.offsets, values), symbols))
 
 
 def is_flat(interpretation: Interpretation) -> bool:
