@@ -83,12 +83,17 @@ def _report(grammar: Grammar, found: Inspection, most: int) -> Iterator[str]:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with rules as their labels.")
 @interruptible
 def inspect(lists_all: bool, as_json: bool, **options: Any) -> None:
-    """Print a grammar's sizes, useless rules, cycles, and rules that cannot be binarized."""
+    """Print a model's sizes, useless rules, cycles, and rules that cannot be binarized."""
     with plain_messages():
         import vanda_py as vp
 
         grammar = _load(**options)[0]
-        found = vp.inspect(grammar)
+        sizes = vp.part_sizes(options["paths"][0]) if Path(options["paths"][0]).is_dir() else {}
+        if not as_json:
+            for name, size in sizes.items():
+                click.echo(f"size of {name}: {size / 1e6:,.2f} MB")
+        with progress("Going through the rules"):
+            found = vp.inspect(grammar)
         if not as_json:
             click.echo(
                 "\n".join(_report(grammar, found, len(grammar) + len(found.features) if lists_all else _RULES_SHOWN))
@@ -100,7 +105,7 @@ def inspect(lists_all: bool, as_json: bool, **options: Any) -> None:
                 return [grammar.label(each) if isinstance(each, int) else labelled(each) for each in value]
             return {key: labelled(each) for key, each in value.items()} if isinstance(value, dict) else value
 
-        click.echo(json.dumps(labelled(asdict(found)), ensure_ascii=False))
+        click.echo(json.dumps(labelled(asdict(found)) | ({"bytes": sizes} if sizes else {}), ensure_ascii=False))
 
 
 @click.command()

@@ -6,6 +6,7 @@ import contextlib
 import gc
 import ipaddress
 import socket
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 import click
@@ -34,7 +35,7 @@ def _listen(host: str, port: int, has_key: bool) -> socket.socket:
     return listener
 
 
-def _load(path: str, languages: tuple[str, str] | None) -> Served:
+def _load(path: str, languages: tuple[str, str] | None, learns: bool) -> Served:
     import vanda_py as vp
     from vanda_cli.server.service import Served
 
@@ -42,6 +43,8 @@ def _load(path: str, languages: tuple[str, str] | None) -> Served:
     source, target = languages or model.languages
     if not (source and target):
         raise vp.VandaError(f"{path} does not name its languages; give them with --languages SRC TGT")
+    if learns:
+        model.learn([], [])  # A model that cannot learn says so now.
     served = Served(model, source.replace("_", "-"), target.replace("_", "-"))
     with contextlib.suppress(vp.VandaError):
         served.translations("a", 1)  # The kernels load now, and not within the first request's time.
@@ -88,7 +91,7 @@ def serve(
     except ModuleNotFoundError as error:
         raise click.ClickException(f"serve needs {error.name}; install vanda-py with the extra [server]") from None
     with _listen(host, port, bool(api_key)) as listener, plain_messages():
-        models = list(map(_load, paths, languages or [None] * len(paths)))
+        models = [_load(path, own, learn) for path, own in zip_longest(paths, languages)]
         if len({(each.source, each.target) for each in models}) < len(models):
             raise click.UsageError("Two models translate the same languages.")
         gc.freeze()

@@ -35,6 +35,7 @@ _ANY_SENTENCE = "word " * 1000
 @click.command()
 @corpus_options
 @click.option("--trees", is_flag=True, help="The target lines are trees: align their leaves.")
+@click.option("--model", type=click.Path(exists=True, file_okay=False), help="Use the aligner of this trained model.")
 @click.option("--symmetrize", type=click.Choice(SYMMETRIZATIONS), default="posterior", show_default=True)
 @resource_options
 @click.option("-o", "--output", type=OUTPUT, help="[default: standard output]")
@@ -42,6 +43,7 @@ _ANY_SENTENCE = "word " * 1000
 @interruptible
 def align(
     trees: bool,
+    model: str | None,
     symmetrize: str,
     jobs: int | None,
     scheduler: str | None,
@@ -63,7 +65,12 @@ def align(
         if trees:
             pairs[1] = leaves_of(pairs[1], corpus["target"] or ", ".join(corpus["corpus"]))
         with workers(jobs, scheduler, scratch) as threads, progress("Aligning"):
-            alignments = vp.align_packed(*pairs, symmetrize=symmetrize, jobs=threads, memory=memory, scratch=scratch)
+            if model:
+                links = vp.align_with(vp.load_model(model, scorer=False), *pairs, symmetrize=symmetrize)
+                alignments = vp.PackedLinks.of(links)
+            else:
+                means: dict[str, Any] = {"jobs": threads, "memory": memory, "scratch": scratch}
+                alignments = vp.align_packed(*pairs, symmetrize=symmetrize, **means)
         if output:
             vp.write_links(alignments, output)
         else:

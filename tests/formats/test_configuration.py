@@ -72,7 +72,7 @@ def test_the_usual_settings_of_a_hierarchical_moses_pass(write):
         ("joshua", "feature-function = TargetBigram", "feature function TargetBigram"),
         ("joshua", "feature-function = WordPenalty -value -1", "option -value"),
         ("joshua", TABLE + "tm = thrax other 20 more", ":2: a span limit that differs"),
-        ("joshua", "tm = moses pt 0 table", "span limit|phrase table"),
+        ("joshua", "tm = moses pt 0 table", "phrase table"),
         ("joshua", "weights-file = absent", "no file absent"),
         ("moses", "[drop-unknown]\n[weight]", r":1: \[drop-unknown\] would change"),
         ("moses", "[unknown-lhs]\nfile", r":2: \[unknown-lhs\]"),

@@ -198,9 +198,9 @@ def _joshua_tables(tables: list[tuple[_Line, str]]) -> tuple[list[str], int | No
         kind, *words = tokenize(value) or [""]
         options = dict(zip(words[::2], words[1::2], strict=False))
         owner, limit = (options["-owner"], options.get("-maxspan", "")) if "-owner" in options else [*words, "", ""][:2]
-        span = line.span(limit)
         if kind in ("moses", "phrase"):
             line.refuse("a phrase table")
+        span = line.span(limit)
         if owner == "glue":
             continue
         # The last owner's name serves all further tables, so only it may be shared.
