@@ -125,3 +125,16 @@ def test_without_a_world_only_the_other_interpretations_work():
     with pytest.raises(vp.FormatError, match=":1: not a world"):
         vp.parse_irtg('// {"cup": ["c1"]}\n' + DESCRIPTIONS)
     assert str(vp.Decoder(vp.parse_irtg(DESCRIPTIONS, algebras=[SetAlgebra(WORLD)])).translate("the red cup")) == "{c1}"
+
+
+@pytest.mark.parametrize(
+    ("example", "on", "input", "message"),
+    [
+        ("cups", "thing", "{c3}", "no derivation has this value in [thing]"),
+        ("cups", "en", "the cup", "derivations have no value in [thing]"),
+        ("cups", "en", "the pot", "unknown words: pot"),
+        ("amr", "graph", "(s / sleep :ARG0 (d / dog) :time (c / cat))", "unknown words: dog, :time"),
+    ],
+)
+def test_a_failure_is_explained(root, example, on, input, message):
+    assert message in str(vp.explain_failure(vp.load(root / f"grammars/{example}.irtg"), input, on))

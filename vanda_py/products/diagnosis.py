@@ -7,11 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vanda_py.core.algebra import PartialAlgebra
 from vanda_py.core.automaton import StringAutomaton
+from vanda_py.core.decomposition import Decomposition
 from vanda_py.core.grammar import Grammar
 from vanda_py.errors import abridged
 from vanda_py.products.general import covered_spans
-from vanda_py.products.input import automaton_of, check_input
+from vanda_py.products.input import automaton_of, check_input, input_product, is_evaluated
+from vanda_py.products.joins import program_of
+from vanda_py.products.values import with_values
 
 
 class Span(NamedTuple):
@@ -30,8 +34,12 @@ class Failure:
     unknown_words: list[str]
     spans: list[Span]
     """The covered spans that lie in no larger one, from the left. For a tree, they count its leaves."""
+    reason: str = ""
+    """What is wrong, if that is not a matter of words and spans."""
 
     def __str__(self) -> str:
+        if self.reason:
+            return self.reason
         spans = [
             f"{start}-{stop} {' '.join(words)!r} ({abridged(states, 5)})" for start, stop, words, states in self.spans
         ]
@@ -43,6 +51,8 @@ def explain_failure(grammar: Grammar, input: Any, on: str | None = None, *, max_
     """Return the words of an input that no rule has, and the largest spans that some state derives."""
     grammar, on = grammar.original, on or next(iter(grammar.interpretations))
     check_input(grammar, on)
+    if reason := _missing_value(grammar, input, on, max_span):
+        return Failure([], [], reason)
     interpretation, automaton = grammar.interpretation(on), automaton_of(grammar, input, on)
     if isinstance(automaton, StringAutomaton):
         # Earley's algorithm gives up at the first word that nothing predicts, so the general product runs instead.
@@ -59,4 +69,28 @@ def explain_failure(grammar: Grammar, input: Any, on: str | None = None, *, max_
             spans.append(Span(start, stop, [words[arc] for arc in inside.tolist()], []))
         if spans[-1][:2] == (start, stop) and grammar.states.names[state] not in spans[-1].states:
             spans[-1].states.append(grammar.states.names[state])
-    return Failure([word for word in dict.fromkeys(words) if word not in interpretation.words.ids], spans)
+    unknown = [word for word in dict.fromkeys(words) if word not in interpretation.words.ids]
+    return Failure(unknown + _unknown_roles(grammar, automaton, on), spans)
+
+
+def _missing_value(grammar: Grammar, input: Any, on: str, max_span: int | None) -> str:
+    """Say in which interpretation the input's derivations lack a value, if they do."""
+    interpretations = grammar.interpretations
+    partial = [
+        name for name, each in interpretations.items() if name != on and isinstance(each.algebra, PartialAlgebra)
+    ]
+    if partial or is_evaluated(grammar, on):
+        alone = input_product(replace(grammar, interpretations={on: interpretations[on]}), input, on, max_span=max_span)
+        if not alone:
+            return f"no derivation has this value in [{on}]" * is_evaluated(grammar, on)
+        for name in partial:
+            both = replace(grammar, interpretations={on: interpretations[on], name: interpretations[name]})
+            if not with_values(replace(alone, grammar=both), on):
+                return f"the input's derivations have no value in [{name}]"
+    return ""
+
+
+def _unknown_roles(grammar: Grammar, automaton: Decomposition, on: str) -> list[str]:
+    """Return the labels of a graph's edges that no rule has."""
+    known = program_of(grammar, on, automaton.scheme).relations
+    return [f":{each[1]}" for each in automaton.relations if each[0] == "edge" and each not in known]

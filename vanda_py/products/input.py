@@ -21,7 +21,7 @@ from vanda_py.products.earley import earley_product
 from vanda_py.products.forest_grammar import all_terms, grammar_of_edges
 from vanda_py.products.general import general_product
 from vanda_py.products.trie import trie_of
-from vanda_py.products.values import with_value, with_values
+from vanda_py.products.values import value_filter, with_values
 from vanda_py.runtime.arrays import Array
 
 
@@ -43,8 +43,8 @@ def input_product(
     on = on or next(iter(grammar.interpretations))
     check_input(grammar, on)
     if is_evaluated(grammar, on):
-        everything = grammar.derived("all terms", lambda: all_terms(grammar))
-        return with_values(with_value(replace(everything, source=on), on, input), on)
+        select = grammar.derived(("values", on), lambda: value_filter(replace(all_terms(grammar), source=on), on))
+        return with_values(select(input), on)
     automaton = automaton_of(grammar, input, on)
     if isinstance(automaton, Decomposition):
         return with_values(general_product(grammar, automaton, on, max_span), on)
@@ -110,7 +110,7 @@ def _constrained(forest: Forest, input: Any, on: str, max_span: int | None) -> F
     grammar = forest.grammar
     check_input(grammar, on)
     if is_evaluated(grammar, on):
-        return with_value(forest, on, input)
+        return value_filter(forest, on)(input)
     automaton = automaton_of(grammar, input, on)
     if not forest:
         return forest

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,13 +16,12 @@ from vanda_py.core.interpretation import strictly
 from vanda_py.core.unbundling import single_edges, with_single_edges
 from vanda_py.core.vocabulary import ANY_WORD, Vocabulary
 from vanda_py.errors import GrammarError, LimitError
-from vanda_py.runtime.arrays import NONE, Ragged
+from vanda_py.runtime.arrays import NONE, Ragged, copy_records
 
 _Evaluate = Callable[[int, str, list[Any]], Hashable]
 """Takes a rule, the word that its wildcard read, and its children's values."""
 
-_ACCEPTED = object()
-"""The value of the goal."""
+_LOOKUPS = 8
 
 
 class _Edge(NamedTuple):
@@ -39,21 +37,22 @@ def with_values(forest: Forest, parsed: str | None = None) -> Forest:
     for on, interpretation in grammar.interpretations.items():
         if isinstance(interpretation.algebra, PartialAlgebra) and on != parsed and forest:
             evaluate = grammar.derived(("evaluation", on), lambda: _definedness(grammar, on))  # noqa: B023
-            forest = _kept(forest, on, evaluate, lambda _: True) if evaluate else forest
+            forest = _Valued(forest, on, evaluate).keep(lambda _: True) if evaluate else forest
     return forest
 
 
-def with_value(forest: Forest, on: str, input: Any) -> Forest:
-    """Return the derivations whose value in a partial algebra the input accepts."""
+def value_filter(forest: Forest, on: str) -> Callable[[Any], Forest]:
+    """Evaluate a forest in a partial algebra, and return a function that gives the derivations of an input."""
     interpretation = forest.grammar.interpretation(on)
     algebra = interpretation.algebra
     assert isinstance(algebra, PartialAlgebra)
-    wanted = algebra.read(input) if isinstance(input, str) else input
+    valued = _Valued(forest, on, lambda rule, word, children: interpretation.evaluate(rule, children, word))
 
-    def evaluate(rule: int, word: str, children: list[Any]) -> Any:
-        return interpretation.evaluate(rule, children, word)
+    def derivations_of(input: Any) -> Forest:
+        wanted = algebra.read(input) if isinstance(input, str) else input
+        return valued.keep(lambda value: algebra.accepts(wanted, value))
 
-    return _kept(forest, on, evaluate, lambda value: algebra.accepts(wanted, value)) if forest else forest
+    return derivations_of
 
 
 def _definedness(grammar: Grammar, on: str) -> _Evaluate | None:
@@ -126,7 +125,8 @@ class _Split:
             earlier[old].append(new)
 
     def _add(self, number: int, tails: tuple[int, ...]) -> None:
-        if len(self.origins) > len(self._edges) + limits.EVALUATED_EDGES:
+        # Looking a known result up is much cheaper than evaluating.
+        if max(len(self._known), len(self.origins) // _LOOKUPS) > len(self._edges) + limits.EVALUATED_EDGES:
             raise LimitError(f"the derivations have too many values in [{self._on}] to try them all")
         head, _, rule, word = self._edges[number]
         values = [self.nodes.names[tail][1] for tail in tails]
@@ -138,22 +138,31 @@ class _Split:
         self.tails.append(tails)
 
 
-def _kept(forest: Forest, on: str, evaluate: _Evaluate, accepts: Callable[[Any], bool]) -> Forest:
-    edges, tails = single_edges(forest)
-    rules, words = forest.rule_list.rules[edges["first_rule"]].tolist(), forest.input.words
-    read = [ANY_WORD if arc == NONE else words[arc] for arc in forest.matches["arc"][edges["match"]].tolist()]
+class _Valued:
+    """A forest whose nodes are split by their values, ready to keep the derivations with some of them."""
 
-    def evaluate_or_accept(rule: int, word: str, children: list[Any]) -> Hashable:
-        if rule != GOAL_RULE:
-            return evaluate(rule, word, children)
-        return _ACCEPTED if children[0] is not None and accepts(children[0]) else None
+    def __init__(self, forest: Forest, on: str, evaluate: _Evaluate) -> None:
+        edges, tails = single_edges(forest)
+        rules, words = forest.rule_list.rules[edges["first_rule"]].tolist(), forest.input.words
+        read = [ANY_WORD if arc == NONE else words[arc] for arc in forest.matches["arc"][edges["match"]].tolist()]
 
-    listed = list(map(_Edge, edges["head"].tolist(), tails.rows(), rules, read))
-    split, goal = _Split(listed, forest.node_count, evaluate_or_accept, on), forest.node_count - 1
-    if (goal, split.values.add(None)) not in split.nodes.ids:
-        return forest
-    edges, tails = edges.take(np.array(split.origins)), Ragged.from_rows(split.tails)
-    edges["head"], edges["first_tail"] = split.heads, tails.offsets[:-1]
-    accepted = split.nodes.add((goal, split.values.add(_ACCEPTED)))
-    kept = with_single_edges(forest, edges, tails.values, len(split.nodes), accepted)
-    return kept if kept else replace(kept, unmatched=())
+        def evaluate_any(rule: int, word: str, children: list[Any]) -> Any:
+            return children[0] if rule == GOAL_RULE else evaluate(rule, word, children)
+
+        listed = list(map(_Edge, edges["head"].tolist(), tails.rows(), rules, read))
+        split, goal = _Split(listed, forest.node_count, evaluate_any, on), forest.node_count - 1
+        self._forest, self._node_count = forest, len(split.nodes)
+        self._goals = {new: split.values.names[v] for new, (old, v) in enumerate(split.nodes.names) if old == goal}
+        self._edges, self._tails = edges.take(np.array(split.origins, int)), Ragged.from_rows(split.tails)
+        self._edges["head"], self._edges["first_tail"] = split.heads, self._tails.offsets[:-1]
+
+    def keep(self, accepts: Callable[[Any], bool]) -> Forest:
+        """Return the derivations that have a value, and one that is accepted."""
+        accepted = [node for node, value in self._goals.items() if value is not None and accepts(value)]
+        if len(accepted) == len(self._goals):
+            return self._forest
+        goal = self._node_count
+        heads, edges = np.arange(goal), copy_records(self._edges)
+        heads[accepted] = goal
+        edges["head"] = heads[edges["head"]]
+        return with_single_edges(self._forest, edges, self._tails.values, goal + 1, goal)
