@@ -125,7 +125,7 @@ def grammar_of_edges(forest: Forest, edges: Array, tails: Ragged, names: list[st
         copying = np.flatnonzero((images.values == ANY_WORD_ID) & (arcs != NONE)[images.owners])
         words = [selected.symbols.add((forest.input.words[arc], 0)) for arc in arcs[images.owners[copying]].tolist()]
         images.values[copying] = words
-        return replace(selected, images=images)
+        return Interpretation(selected.algebra, selected.symbols, images)
 
     features = np.zeros(len(edges), FEATURE)
     features["value"] = edges["score"]
