@@ -27,11 +27,7 @@ def shared():
 
 @pytest.fixture(scope="session")
 def kenlm():
-    if sys.version_info >= (3, 13):
-        return pytest.importorskip("kenlm", reason="the kenlm package does not build on Python 3.13")
-    import kenlm
-
-    return kenlm
+    return pytest.importorskip("kenlm", reason="kenlm needs a C++ compiler, and does not build on Python 3.13")
 
 
 @pytest.fixture

@@ -1,7 +1,9 @@
 import copy
 import importlib
 import multiprocessing
+import re
 import sys
+import tomllib
 from dataclasses import replace
 
 import numpy as np
@@ -87,16 +89,19 @@ def pets(root):
     return vp.load_model(root / "grammars/pets.scfg", **files)
 
 
-@pytest.fixture
-def plugin(tmp_path, monkeypatch):
-    """A package as pip leaves it."""
-    site = tmp_path / "site"
+def install(site, entry_points, monkeypatch):
+    """Make a folder look like a package that pip has installed."""
     (site / "plugin-1.dist-info").mkdir(parents=True)
     (site / "plugin-1.dist-info/METADATA").write_text("Name: plugin\nVersion: 1\n")
-    (site / "plugin-1.dist-info/entry_points.txt").write_text(ENTRY_POINTS)
-    (site / "plugin.py").write_text(PLUGIN)
+    (site / "plugin-1.dist-info/entry_points.txt").write_text(entry_points)
     monkeypatch.syspath_prepend(site)
     monkeypatch.setenv("PYTHONPATH", str(site))
+
+
+@pytest.fixture
+def plugin(tmp_path, monkeypatch):
+    install(tmp_path / "site", ENTRY_POINTS, monkeypatch)
+    (tmp_path / "site/plugin.py").write_text(PLUGIN)
     yield importlib.import_module("plugin")
     del sys.modules["plugin"]
 
@@ -185,3 +190,17 @@ def test_models_and_decoders_can_be_copied_and_sent_to_other_processes(root):
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         assert pool.map(decoder.translate, [sentence]) == [decoder.output(expected)]
         assert pool.apply(vp.Model.feature_names, [model]) == model.feature_names()
+
+
+def test_the_package_in_the_manual_works(root, vanda, tmp_path, monkeypatch):
+    blocks = dict(re.findall(r"^```(\w+)\n(.*?)^```", (root / "docs/parts.md").read_text(), re.MULTILINE | re.DOTALL))
+    vanda("examples", ".")
+    monkeypatch.chdir(tmp_path)
+    exec(blocks["python"], {})
+    points = tomllib.loads((tmp_path / "shouting/pyproject.toml").read_text())["project"]["entry-points"]
+    [(group, kinds)] = points.items()
+    install(tmp_path / "shouting", f"[{group}]\n" + "".join(f"{k} = {v}\n" for k, v in kinds.items()), monkeypatch)
+    exec(blocks["py"], {})
+    del sys.modules["shouting"]
+    line, expected = re.fullmatch(r'echo "(.*)" \| vanda-py decode loud +# (.*)\n', blocks["sh"]).groups()
+    assert vanda("decode", "loud", input=line).stdout == expected + "\n"
