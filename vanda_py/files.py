@@ -1,7 +1,7 @@
 """Reading and writing files as vanda-py's commands do, for programs that want to behave alike."""
 
 from vanda_py.formats.corpus import pair_up
-from vanda_py.formats.documents.opening import languages_agree, line_pairs, open_page
+from vanda_py.formats.documents.opening import languages_agree, open_page
 from vanda_py.formats.files import (
     is_irtg,
     is_stream,
@@ -22,7 +22,6 @@ __all__ = [
     "is_irtg",
     "is_stream",
     "languages_agree",
-    "line_pairs",
     "open_page",
     "pair_up",
     "read_input_lines",

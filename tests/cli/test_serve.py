@@ -7,6 +7,7 @@ import os
 import socket
 import subprocess
 import urllib.parse
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from libretranslatepy import LibreTranslateAPI
@@ -129,3 +130,22 @@ def test_a_key_a_time_limit_and_a_silent_log(program, models):
 
 def test_another_address_needs_a_key(vanda, models):
     assert "VANDA_API_KEY" in vanda("serve", *models, "--host", "0.0.0.0", status=2, VANDA_API_KEY="").stderr
+
+
+@pytest.mark.filterwarnings("ignore::vanda_py.VandaWarning")
+def test_every_acknowledged_suggestion_is_used_at_once_and_outlives_a_kill(program, root, tmp_path):
+    corpus = vp.read_corpus(root / "grammars/memory.tmx")
+    vp.train(*corpus[:2], tokenize=corpus.languages, recipe=vp.Recipe(rounds=0), jobs=1).save(tmp_path / "model")
+    lessons = {f"Rule {n}:\nkeep <b>it</b> short.": f"Regel {n}:\n<b>kurz</b>!" for n in range(12)}
+    with serving(program, tmp_path / "model", "--learn") as server:
+
+        def teach(source):
+            request = {"q": source, "s": lessons[source], "source": "en", "target": "de"}
+            return ask(server, "/suggest", request)[0], ask(server, "/translate", request)[1]["translatedText"]
+
+        with ThreadPoolExecutor(4) as clients:
+            assert list(clients.map(teach, lessons)) == [(200, target) for target in lessons.values()]
+        page = {"q": '<p>The <a href="x">file</a> is locked.', "format": "html", "source": "en", "target": "de"}
+        assert ask(server, "/translate", page)[1]["translatedText"] == '<p>Die <a href="x">Datei</a> ist gesperrt.'
+    decoder = vp.load_model(tmp_path / "model").decoder()
+    assert list(map(decoder.translate, lessons)) == list(lessons.values())

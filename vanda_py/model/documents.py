@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from vanda_py.core.automaton import StringAutomaton
+from vanda_py.corpus.exact_matches import ExactMatches
 from vanda_py.decoder import Decoder
 from vanda_py.errors import FormatError, LimitError, NoDerivationError
 from vanda_py.formats.documents.document import STAND_IN, has_same_marks, has_words, split_margins
@@ -32,12 +33,13 @@ class FileReport(NamedTuple):
 
 def translate_passage(decoder: Decoder, text: str) -> str:
     """Translate a passage of a document. Its line breaks, its margins and its tags survive with any model."""
-    if "\n" in text:
-        return "\n".join(translate_passage(decoder, line) for line in text.split("\n"))
     if not has_words(text):
         return text
     before, core, after = split_margins(text)
-    if wrapped := _WRAPPED.fullmatch(core):
+    # The model remembers single lines, and text without the tags around it, more often than the whole.
+    if "\n" in core and not _is_remembered(decoder, core):
+        return "\n".join(translate_passage(decoder, line) for line in text.split("\n"))
+    if (wrapped := _WRAPPED.fullmatch(core)) and not _is_remembered(decoder, core):
         return before + wrapped[1] + translate_passage(decoder, wrapped[3]) + wrapped[4] + after
     has_marks = bool(STAND_IN.search(core))
     if not has_marks or _knows_tags(decoder):
@@ -45,6 +47,10 @@ def translate_passage(decoder: Decoder, text: str) -> str:
         if not has_marks or has_same_marks(core, translation):
             return before + translation + after
     return "".join(translate_passage(decoder, part) for part in STAND_IN.split(text))
+
+
+def _is_remembered(decoder: Decoder, text: str) -> bool:
+    return any(isinstance(step, ExactMatches) and step.memory.recall(text) for step in decoder.text.steps)
 
 
 def _knows_tags(decoder: Decoder) -> bool:

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from translate.lang.data import get_language
 
-from vanda_cli.server.service import MOST_CHARACTERS, Refusal, Served, Service
+from vanda_cli.server.service import MOST_CHARACTERS, Refusal, Served, Service, joined
 from vanda_py import files
 
 MOST_TEXTS, MOST_ALTERNATIVES = 1000, 20
@@ -54,19 +54,13 @@ async def translate(service: Service, request: Translation) -> dict[str, Any]:
     if request.format == "html":
         results = [[await _translated_page(service, served, text)] for text in texts]
     else:
-        paragraphs = [text.split("\n") for text in texts]
+        paragraphs = [text.split("\n") if len(text) > MOST_CHARACTERS else [text] for text in texts]
         found = await service.map(partial(served.translations, alternatives=count), [*itertools.chain(*paragraphs)])
-        results = [_joined([found[paragraph] for paragraph in own]) for own in paragraphs]
+        results = [joined([found[paragraph] for paragraph in own]) for own in paragraphs]
     fields["translatedText"] = [own[0] for own in results]
     if count:
         fields["alternatives"] = [own[1:] for own in results]
     return {name: values[0] if isinstance(request.q, str) else values for name, values in fields.items()}
-
-
-def _joined(paragraphs: list[list[str]]) -> list[str]:
-    """The n-th alternative of a text has the n-th of each paragraph that has so many."""
-    ranks = range(max(map(len, paragraphs)))
-    return ["\n".join(own[rank if rank < len(own) else 0] for own in paragraphs) for rank in ranks]
 
 
 async def _translated_page(service: Service, served: Served, text: str) -> str:

@@ -36,11 +36,16 @@ class Served:
     def translations(self, text: str, alternatives: int = 0) -> list[str]:
         """Return the best translation of a passage, and then up to so many others."""
         best = files.translate_passage(self.decoder, text)
-        if not alternatives or not text.strip():
+        if not alternatives:
             return [best]
-        found = self.decoder.passages(text.strip(), alternatives + 1, unique=True)
-        others = [text.replace(text.strip(), str(self.decoder.output(each))) for each in found]
+        others = joined([self._ranked(line, alternatives + 1) for line in text.split("\n")])
         return list(dict.fromkeys([best, *others]))[: alternatives + 1]
+
+    def _ranked(self, line: str, count: int) -> list[str]:
+        if not (core := line.strip()):
+            return [line]
+        found = self.decoder.passages(core, count, unique=True)
+        return [line.replace(core, str(self.decoder.output(each))) for each in found]
 
     def known_share(self, text: str, side: str) -> float:
         """Return the share of a text's words that the model has on one side."""
@@ -116,8 +121,13 @@ class Service:
     async def learn(self, served: Served, source: str, target: str) -> None:
         """Teach a model a correction. It is on disk when this returns."""
         check_lengths([source, target])
-        sources, targets = map(list, zip(*files.line_pairs(source, target), strict=True))
-        await asyncio.get_running_loop().run_in_executor(self._learning, served.model.learn, sources, targets)
+        await asyncio.get_running_loop().run_in_executor(self._learning, served.model.learn, [source], [target])
+
+
+def joined(paragraphs: list[list[str]]) -> list[str]:
+    """Return the translations of a text. The n-th has the n-th of each paragraph that has so many."""
+    ranks = range(max(map(len, paragraphs)))
+    return ["\n".join(own[rank if rank < len(own) else 0] for own in paragraphs) for rank in ranks]
 
 
 def check_lengths(passages: Sequence[str]) -> None:

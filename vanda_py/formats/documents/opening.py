@@ -76,7 +76,7 @@ def read_corpus(*paths: PathLike, languages: Sequence[str | None] | None = None)
             languages=(corpus.languages[0] or own.languages[0], corpus.languages[1] or own.languages[1])
         )
         for pair in zip(own.sources, own.targets, strict=True):
-            for source, target in line_pairs(*pair):
+            for source, target in _line_pairs(*pair):
                 corpus.sources.append(source)
                 corpus.targets.append(target)
     source, target = corpus.languages
@@ -117,7 +117,7 @@ def _directed(own: Bitext, wanted: Languages, path: PathLike) -> Bitext:
     raise FormatError(f"it translates {describe_languages(own.languages)}, not {describe_languages(wanted)}", path)
 
 
-def line_pairs(source: str, target: str) -> list[tuple[str, str]]:
+def _line_pairs(source: str, target: str) -> list[tuple[str, str]]:
     """Return a message as pairs of single lines: line by line if both sides have as many, and otherwise joined."""
     if not _LINE_END.search(source + target):
         return [(source, target)]
