@@ -29,7 +29,9 @@ class Bitext(NamedTuple):
     languages: Languages = (None, None)
 
 
-class _Row(NamedTuple):
+class Row(NamedTuple):
+    """The cells of a table's row, and the line in which it starts."""
+
     line: int
     cells: list[str]
 
@@ -52,8 +54,8 @@ def read_separated(path: PathLike) -> Bitext:
     if has_bars or not with_tabs:
         rows, name = _split(lines, _BARS), "|||, with a blank on each side,"
     else:
-        rows, name = _cells(lines, "\t", path) if _is_quoted(lines) else _split(lines, re.compile("\t")), "tab"
-    for row in rows if not _header(_first_full_row(rows).cells) else ():
+        rows, name = tab_rows(lines, path), "tab"
+    for row in rows if not header_columns(_first_full_row(rows).cells) else ():
         if any(row.cells[2:]) or (len(row.cells) < 2 and any(row.cells)):
             hint = "; give text that holds the separator as two files" * (len(row.cells) > 2)
             reason = f"expected one {name} between source and target{hint}"
@@ -63,14 +65,23 @@ def read_separated(path: PathLike) -> Bitext:
 
 def read_csv(path: PathLike) -> Bitext:
     """Read two columns, or those that a header calls source and target, separated by commas or semicolons."""
-    lines = read_lines(path)
+    return _columns(csv_rows(read_lines(path), path), path)
+
+
+def tab_rows(lines: list[str], path: PathLike) -> list[Row]:
+    """Cut lines at tabs. Quotes are text, unless a program has put them around cells."""
+    return _cells(lines, "\t", path) if _is_quoted(lines) else _split(lines, re.compile("\t"))
+
+
+def csv_rows(lines: list[str], path: PathLike) -> list[Row]:
+    """Cut lines at whichever of tabs, semicolons and commas most of them have."""
     unquoted = re.sub(_QUOTED, "", "\n".join(lines[:1000])).split("\n")
     delimiter = max("\t;,", key=lambda mark: sum(mark in line for line in unquoted))
-    return _columns(_cells(lines, delimiter, path), path)
+    return _cells(lines, delimiter, path)
 
 
-def _split(lines: list[str], separator: re.Pattern[str]) -> list[_Row]:
-    return [_Row(number, [cell.strip(" \t") for cell in separator.split(line)]) for number, line in enumerate(lines, 1)]
+def _split(lines: list[str], separator: re.Pattern[str]) -> list[Row]:
+    return [Row(number, [cell.strip(" \t") for cell in separator.split(line)]) for number, line in enumerate(lines, 1)]
 
 
 def _is_quoted(lines: list[str]) -> bool:
@@ -85,27 +96,27 @@ def _is_quoted(lines: list[str]) -> bool:
     return bool(re.fullmatch(every, text) or (re.fullmatch(some, text) and not spans_rows))
 
 
-def _cells(lines: list[str], delimiter: str, path: PathLike) -> list[_Row]:
+def _cells(lines: list[str], delimiter: str, path: PathLike) -> list[Row]:
     reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, strict=True, skipinitialspace=True)
     rows, line = [], 1
     try:
         for cells in reader:
-            rows.append(_Row(line, [cell.strip(" \t") for cell in cells]))
+            rows.append(Row(line, [cell.strip(" \t") for cell in cells]))
             line = reader.line_num + 1
     except csv.Error as error:
         raise FormatError(f"a quoted cell is malformed: {error}", path, line, text=lines[line - 1]) from None
     return rows
 
 
-def _first_full_row(rows: list[_Row]) -> _Row:
+def _first_full_row(rows: list[Row]) -> Row:
     """Return the row that may be a header. A title above it has one cell."""
-    return next((row for row in rows if sum(map(bool, row.cells)) > 1), _Row(0, []))
+    return next((row for row in rows if sum(map(bool, row.cells)) > 1), Row(0, []))
 
 
-def _columns(rows: list[_Row], path: PathLike) -> Bitext:
+def _columns(rows: list[Row], path: PathLike) -> Bitext:
     """Return the two columns of text, without the header and the titles above it."""
     first = _first_full_row(rows)
-    names, header = first.cells, _header(first.cells)
+    names, header = first.cells, header_columns(first.cells)
     if header:
         warn(f"{path}:{first.line}: {' / '.join(filter(None, names))} is taken for a header, and left out")
         rows = [row if row.line > first.line else row._replace(cells=[]) for row in rows]
@@ -119,27 +130,28 @@ def _columns(rows: list[_Row], path: PathLike) -> Bitext:
         is_used = any(cells) and not any(cells[index].lower() in ("true", "yes", "1") for index in fuzzy)
         for side, column in zip(sides, columns, strict=True):
             side.append(cells[column] if is_used else "")
-    source, target = (names[column] if header and _is_code(names[column]) else None for column in columns)
+    source, target = (names[column] if header and is_code(names[column]) else None for column in columns)
     return Bitext(*sides, (source, target))
 
 
-def _header(cells: list[str]) -> tuple[int, int] | None:
+def header_columns(cells: list[str]) -> tuple[int, int] | None:
     """Return the columns of the source and the target, if these cells name them by role or by language."""
     sources, targets = ([index for index, cell in enumerate(cells) if role.fullmatch(cell)] for role in _ROLES)
     if sources and targets:
         return min(sources, key=lambda index: len(cells[index])), min(targets, key=lambda index: len(cells[index]))
-    languages = [index for index, cell in enumerate(cells) if _is_language(cell)]
+    languages = [index for index, cell in enumerate(cells) if is_language(cell)]
     if len(languages) > 2:
         languages = [index for index in languages if cells[index].lower() not in ("id", "no", "nr")]
     return (languages[0], languages[1]) if len(languages) == 2 else None
 
 
-def _is_language(cell: str) -> bool:
+def is_language(cell: str) -> bool:
     """Python's table of locales has codes and names, such as de, de_AT, German and Deutsch."""
     name = re.split(r"[-_ (]", cell.lower())[0]
     is_known = name in locale.locale_alias or any(key.startswith(name + "_") for key in locale.locale_alias)
     return is_known and len(name) > 1 and bool(_CODE.fullmatch(cell) or re.fullmatch(r"\w+( \(.+\))?", cell))
 
 
-def _is_code(cell: str) -> bool:
-    return bool(_CODE.fullmatch(cell)) and _is_language(cell)
+def is_code(cell: str) -> bool:
+    """Say whether a cell is the code of a language."""
+    return bool(_CODE.fullmatch(cell)) and is_language(cell)

@@ -15,20 +15,20 @@ from vanda_py.formats.bitext import Bitext, Languages, same_language
 from vanda_py.formats.documents.document import Document, Mark, Passage, Translate
 from vanda_py.formats.files import PathLike, read_bytes
 
-_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _CONTAINERS = ("g", "pc", "mrk", "hi")  # The inline elements that hold text. The others hold code, or nothing.
 _UNTRANSLATED = ("new", "needs-translation", "initial")
 
 
-def _parse(content: bytes, path: PathLike, root: str) -> Any:
+def parse_xml(content: bytes, path: PathLike, *roots: str) -> Any:
     """Entities from outside are errors, and libxml2 bounds how far the others may expand."""
     parser = etree.XMLParser(resolve_entities="internal", no_network=True, load_dtd=False, strip_cdata=False)
     try:
         tree = etree.parse(io.BytesIO(content), parser)
     except etree.XMLSyntaxError as error:
         raise FormatError(f"cannot be read as XML: {error.msg.partition(', line ')[0]}", path, error.lineno) from None
-    if _name(tree.getroot()) != root:
-        raise FormatError(f"expected <{root}>, but the file holds <{_name(tree.getroot())}>", path)
+    if _name(tree.getroot()) not in roots:
+        raise FormatError(f"expected <{roots[0]}>, but the file holds <{_name(tree.getroot())}>", path)
     return tree
 
 
@@ -65,24 +65,24 @@ def _pair(source: Any, target: Any) -> tuple[str, str]:
 
 def read_tmx(path: PathLike, languages: Languages) -> Bitext:
     """Read the pairs of two languages. By default those are the file's source language and its only other one."""
-    root = _parse(read_bytes(path), path, "tmx").getroot()
+    root = parse_xml(read_bytes(path), path, "tmx").getroot()
     units = [
-        {variant.get(_LANG) or variant.get("lang", ""): variant.find("{*}seg") for variant in unit.iterfind("{*}tuv")}
+        {variant.get(LANG) or variant.get("lang", ""): variant.find("{*}seg") for variant in unit.iterfind("{*}tuv")}
         for unit in root.iter("{*}tu")
     ]
     codes = list({code.lower(): code for unit in units for code in unit}.values())
     header = root.find("{*}header")
     declared = "*all*" if header is None else header.get("srclang", "*all*")
     source = languages[0] or (next(iter(codes), "") if declared == "*all*" else declared)
-    own = _closest(codes, source)
+    own = closest_code(codes, source)
     others = [code for code in codes if code != own]
     if not languages[1] and len(others) != 1:
         raise FormatError(f"name two of its languages ({', '.join(codes) or 'none'}) with --tokenize SRC TGT", path)
     target = languages[1] or others[0]
     result = Bitext([], [], (source, target))
     for unit in units:
-        first = unit.pop(_closest(list(unit), source), None)
-        second = unit.get(_closest(list(unit), target))
+        first = unit.pop(closest_code(list(unit), source), None)
+        second = unit.get(closest_code(list(unit), target))
         if first is not None and second is not None:
             for side, text in zip(result[:2], _pair(first, second), strict=True):
                 side.append(text)
@@ -91,7 +91,7 @@ def read_tmx(path: PathLike, languages: Languages) -> Bitext:
     return result
 
 
-def _closest(codes: list[str], wanted: str) -> str:
+def closest_code(codes: list[str], wanted: str) -> str:
     """Return the code that is wanted, or else one of the same language."""
     exact = [code for code in codes if code.lower() == wanted.lower().replace("_", "-")]
     return next(iter(exact or [code for code in codes if same_language(code, wanted)]), "")
@@ -102,7 +102,7 @@ class Xliff(Document):
 
     def __init__(self, path: PathLike) -> None:
         self._content = read_bytes(path)
-        self._tree = _parse(self._content, path, "xliff")
+        self._tree = parse_xml(self._content, path, "xliff")
         root = self._tree.getroot()
         self._is_version_2 = root.get("version", "1").startswith("2")
         self._holders = [root] if self._is_version_2 else root.findall("{*}file")

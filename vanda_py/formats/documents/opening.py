@@ -27,7 +27,8 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 @contextlib.contextmanager
-def _needing_the_extra(path: PathLike) -> Iterator[None]:
+def needing_the_extra(path: PathLike) -> Iterator[None]:
+    """Turn a failed import into advice."""
     try:
         yield
     except ModuleNotFoundError as error:
@@ -44,7 +45,7 @@ def open_page(text: str) -> Document:
 def open_document(path: PathLike) -> Document:
     """Read a PO or XLIFF file, a web page, subtitles or plain text."""
     suffix = suffix_of(path)
-    with _needing_the_extra(path):
+    with needing_the_extra(path):
         if suffix in _CATALOGS:
             from vanda_py.formats.documents.catalogs import Catalog
 
@@ -88,7 +89,7 @@ def read_corpus(*paths: PathLike, languages: Sequence[str | None] | None = None)
 def _read_pairs(path: PathLike, languages: Languages) -> Bitext:
     suffix = suffix_of(path)
     if suffix == ".tmx":
-        with _needing_the_extra(path):
+        with needing_the_extra(path):
             from vanda_py.formats.documents.memories import read_tmx
 
         return read_tmx(path, languages)
