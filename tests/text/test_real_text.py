@@ -140,7 +140,7 @@ def test_a_number_never_vanishes_or_changes(trained, sentences):
     counted = sentences(objects={"2 Hunde": "two dogs", "3 Hunde": "3 dogs", "Hunde": "dogs"})
     decoder = trained([*sentences(), *odd, *counted]).decoder()
     for number in ("10", "7", "3", "007", "A4", "１２"):
-        assert decoder.translate(f"Ein Mann sieht {number} Hunde.") == f"A man sees {number} dogs."
+        assert decoder.translate(f"Ein Hund sieht {number} Hunde.") == f"A dog sees {number} dogs."
     assert decoder.translate("Ein Mann sieht 2 Hunde.") == "A man sees two dogs."
     for derivation in decoder.k_best("Ein Mädchen unter 10 Jahren sieht viele Hunde.", 200):
         assert [word for word in decoder.output(derivation).split() if word.isdigit()] == ["10"]

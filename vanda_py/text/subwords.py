@@ -15,8 +15,8 @@ from vanda_py.text.tokens import GOES_ON, Reading, Sentence, Token
 
 SUBWORDS = "Subwords"
 
-_COMMON = int(__import__("os").environ.get("COMMON", 5))  # A word that is seen so often stays whole.
-_WORDS_FOR_A_PIECE = int(__import__("os").environ.get("WFP", 30))
+_COMMON = 5  # A word that is seen so often stays whole.
+_WORDS_FOR_A_PIECE = 30
 _LONGEST_WORD = 60
 
 
@@ -29,7 +29,7 @@ class _Subwords(Step):
     @classmethod
     def learn(cls, counts: Mapping[str, int], names: Iterable[str]) -> Self:
         """Learn from the count of each word."""
-        words = {word: count for word, count in counts.items() if _can_be_cut(word)}
+        words = {word: count for word, count in counts.items() if can_be_cut(word)}
         pieces = Pieces.learn(words, sum(words.values()) // _WORDS_FOR_A_PIECE)
         return cls(pieces, sorted({*names, *(word for word, count in words.items() if count >= _COMMON)}))
 
@@ -39,7 +39,7 @@ class _Subwords(Step):
 
     def cut(self, word: str) -> tuple[str, ...]:
         """Return the pieces of a word. Each but the last says that the word goes on."""
-        if word in self._whole or not _can_be_cut(word):
+        if word in self._whole or not can_be_cut(word):
             return (word,)
         *firsts, last = self.pieces.cut(word)
         return *(piece + GOES_ON for piece in firsts), last
@@ -52,7 +52,8 @@ class _Subwords(Step):
         ]
 
 
-def _can_be_cut(word: str) -> bool:
+def can_be_cut(word: str) -> bool:
+    """Say whether a word is made of letters alone, in a script with blanks."""
     return len(word) <= _LONGEST_WORD and kind_of(word) == "word" and bool(compiled(r"[\p{L}\p{M}]+").fullmatch(word))
 
 
@@ -81,7 +82,7 @@ class TargetSubwords(_Subwords, kind="target subwords"):
         goes_on = False
         for word in words:
             text = word.word.removesuffix(GOES_ON)
-            if goes_on and _can_be_cut(text) and not word.copied:
+            if goes_on and can_be_cut(text) and not word.copied:
                 last = joined[-1]
                 last.word = last.text = last.word + text
                 last.sources = list(dict.fromkeys([*last.sources, *word.sources]))

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import gc
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, pairwise
@@ -63,7 +65,8 @@ class Corpus:
         """Learn the steps for text as people write it, and apply them."""
         started = time.perf_counter()
         progress.info("preparing the text ...")
-        steps, sample = learn_steps(self.sources, self.targets, languages, protect)
+        with _without_collection():
+            steps, sample = learn_steps(self.sources, self.targets, languages, protect)
         text = TextProcessing(steps)
         if len(sample) == len(self.sources):
             prepared: Iterable[_Lines] = map(_as_lines, sample)
@@ -123,6 +126,18 @@ class Corpus:
             PackedLinks(rows.where(~invented[there])),
             tuple(numbers if isinstance(step, Numbers) else step for step in self.steps),
         )
+
+
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """Millions of tokens form no cycle, but the collector would go through them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def word_counts(text: Text) -> dict[str, int]:

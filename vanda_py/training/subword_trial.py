@@ -2,24 +2,102 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
+import contextlib
+import logging
+import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from vanda_py.text.subwords import SourceSubwords, TargetSubwords
+import numpy as np
+
+from vanda_py.errors import VandaWarning, progress
+from vanda_py.runtime.parallel import Workers, map_in_order
+from vanda_py.text.steps import TextProcessing
+from vanda_py.text.subwords import SourceSubwords, TargetSubwords, can_be_cut
+from vanda_py.training.assembly import Written, untuned_model
 from vanda_py.training.checkpoints import Checkpoints
 from vanda_py.training.numbered import Text
 from vanda_py.training.preparation import Corpus, word_counts
+from vanda_py.training.recipe import Recipe
+from vanda_py.training.score import score
+from vanda_py.training.tuning.tune import tune
+
+_LEAST_UNKNOWN = 0.1  # The share of a side's development words that the corpus must lack, for a trial to be worth it.
+_FEWEST_WORDS, _FEWEST_LINES = 10_000, 100  # Of the corpus and of the development set, for a trial to show anything.
+_MOST_WORDS, _MOST_LINES = 1_000_000, 500  # That a trial uses.
+_LEAST_GAIN = 0.3  # In the sum of BLEU and chrF.
+_QUICK = Recipe(order=3, classes=0, context_lexicon=False, pop_limit=30)
+
+Development = Sequence[Sequence[str]]
+"""The sources, and then the references."""
 
 
 def with_helpful_subwords(
-    corpus: Corpus, dev: Sequence[Sequence[str]], stages: Checkpoints, **means: Any
+    corpus: Corpus, dev: Development, stages: Checkpoints, **means: Any
 ) -> tuple[Corpus, Checkpoints]:
     """Return the corpus with the subwords that help, and the checkpoints for the stages after that choice."""
-    for side in os.environ.get("SUBWORDS", "").split():
+    if not (candidates := _sparse_sides(corpus, dev)):
+        return corpus, stages
+    sides = stages.depending_on([], dev).data("trying subwords", lambda: _helpful(corpus, candidates, dev, means))
+    for side in sides:
         corpus = _with_subwords(corpus, side)
-    return corpus, stages
+    return corpus, stages.depending_on(sides, [])
+
+
+def _sparse_sides(corpus: Corpus, dev: Development) -> list[str]:
+    if len(dev[0]) < _FEWEST_LINES:
+        return []
+    text, sides = TextProcessing(corpus.steps), []
+    pairs = [text.prepare_pair(source, target) for source, target in zip(dev[0], dev[1], strict=True)]
+    for number, (side, lines) in enumerate((("source", corpus.sources), ("target", corpus.targets))):
+        own, words = Text.of(lines), [word for pair in pairs for word in pair[number].words]
+        known = set(own.words)
+        unknown = sum(word not in known and can_be_cut(word) for word in words)
+        if len(own.lines.values) >= _FEWEST_WORDS and unknown >= _LEAST_UNKNOWN * len(words):
+            sides.append(side)
+    return sides
+
+
+def _helpful(corpus: Corpus, candidates: Sequence[str], dev: Development, means: dict[str, Any]) -> list[str]:
+    """Train a small system with whole words, and one more for each side that may gain from pieces."""
+    step = 1 + len(Text.of(corpus.sources).lines.values) // _MOST_WORDS
+    ties = corpus.ties and corpus.ties.of([corpus.ties[pair] for pair in range(0, len(corpus.sources), step)])
+    best = Corpus(corpus.sources[::step], corpus.targets[::step], [], None, corpus.steps, ties)
+    dev = [lines[:: 1 + (len(lines) - 1) // _MOST_LINES] for lines in dev]
+    best_quality, sides = _quality(best, dev, means), []
+    for side in candidates:
+        quality = _quality(trial := _with_subwords(best, side), dev, means)
+        progress.info(f"subwords in the {side} change BLEU plus chrF from {best_quality:.1f} to {quality:.1f}")
+        if quality >= best_quality + _LEAST_GAIN:
+            best, best_quality, sides = trial, quality, [*sides, side]
+    return sides
+
+
+def _quality(corpus: Corpus, dev: Development, means: dict[str, Any]) -> float:
+    with _quietly():
+        written = Written(corpus.sources, corpus.targets, np.arange(len(corpus.sources)))
+        model = untuned_model(corpus.with_split_compounds(), written, _QUICK, Checkpoints(None, [], []), **means)
+        weights = tune(model, *dev, rounds=1, k=20, jobs=means["jobs"], scratch=means["scratch"])
+        decoder = replace(model, weights=weights).decoder()
+        threads = None if isinstance(means["jobs"], Workers) else means["jobs"]
+        outputs = list(map_in_order(lambda line: decoder.translate(line) if line.strip() else "", dev[0], threads))
+        return sum(result.score for result in score(outputs, *dev[1:], metrics=["bleu", "chrf"]))
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """The stages of a trial would look like those of the model itself."""
+
+    def refuse(_: logging.LogRecord) -> bool:
+        return False
+
+    progress.addFilter(refuse)
+    try:
+        with warnings.catch_warnings(action="ignore", category=VandaWarning):
+            yield
+    finally:
+        progress.removeFilter(refuse)
 
 
 def _with_subwords(corpus: Corpus, side: str) -> Corpus:
@@ -28,8 +106,7 @@ def _with_subwords(corpus: Corpus, side: str) -> Corpus:
     step = (SourceSubwords if side == "source" else TargetSubwords).learn(word_counts(text), names)
     corpus = corpus.with_split_words(text, list(map(step.cut, text.words)), side)
     if side == "target":
-        cut_lines = (
-            " ".join(piece for word in line.split(" ") for piece in step.cut(word)) for line in corpus.monolingual
-        )
-        corpus = replace(corpus, monolingual=list(cut_lines))
+        lines = (line.split(" ") for line in corpus.monolingual)
+        monolingual = [" ".join(piece for word in words for piece in step.cut(word)) for words in lines]
+        corpus = replace(corpus, monolingual=monolingual)
     return replace(corpus, steps=(*corpus.steps, step))

@@ -28,8 +28,7 @@ Decode = Callable[[Weights, int], Iterable[Hypotheses]]
 _FIRST_STIFFNESS, _STIFFER, _SOFTER = 1e-3, 6.0, 3.0
 _PROPOSALS = 3  # In one round.
 _LENGTH_TRIALS, _LENGTH_TOLERANCE = 4, 0.0125
-_NOISE = 0.005  # A share of BLEU. A step may lose this much, and a round that gains less has stalled.
-_STALLED_ROUNDS = 2
+_NOISE, _LEAST_GAIN = 0.005, 0.003  # Shares of BLEU: what a step may lose, and what a round must gain to go on.
 
 
 class Trial(NamedTuple):
@@ -37,6 +36,8 @@ class Trial(NamedTuple):
 
     weights: Weights
     totals: Array
+    k: int
+    """How many outputs of each sentence the pool has got."""
 
     @property
     def merit(self) -> float:
@@ -81,16 +82,16 @@ class Ascent:
         _report(0, best)
         if rounds:
             best = current = self._with_right_length(current)
-        stalled = 0
         for number in range(1, rounds + 1):
             with share((number - 1) / rounds, number / rounds):
-                self._try(current.weights, k)
-                current = self._step(current, start)
+                if current.k < k:
+                    current = self._try(current.weights, k)
+                current = self._step(current, start, k if number < rounds else 1)
             _report(number, current)
-            stalled = stalled + 1 if current.merit < best.merit + _NOISE else 0
-            if current.merit >= best.merit:
-                best = current
-            if stalled == _STALLED_ROUNDS:
+            gain = current.merit - best.merit
+            best = current if gain >= 0 else best
+            # The first lists are few, so a first round may gain nothing where a second does.
+            if gain < _LEAST_GAIN and number > 1:
                 break
         return best.weights
 
@@ -100,18 +101,18 @@ class Ascent:
         for sentence, hypotheses in enumerate(self._decode(weights, k)):
             self._pool.add(sentence, hypotheses)
             totals += hypotheses.statistics[0]
-        return Trial(weights, totals)
+        return Trial(weights, totals, k)
 
     def _vector(self, weights: Weights) -> Array:
         return np.array([weight_of(weights, name) for name in self._pool.names.names])
 
-    def _step(self, current: Trial, prior: Weights) -> Trial:
+    def _step(self, current: Trial, prior: Weights, k: int) -> Trial:
         """Return the first proposal that decoding confirms, or else the weights as they are."""
         for _ in range(_PROPOSALS):
             vectors = self._vector(current.weights), self._vector(prior)
             proposal = optimize(self._pool.lists(), *vectors, self._fixed, self._rescored, self._stiffness)
             try:
-                trial = self._try(dict(zip(self._pool.names.names, proposal.round(6).tolist(), strict=True)))
+                trial = self._try(dict(zip(self._pool.names.names, proposal.round(6).tolist(), strict=True)), k)
             except CycleError:  # These weights make a cycle pay.
                 pass
             else:

@@ -40,7 +40,7 @@ def tune(
     sources: Sequence[Input],
     *references: Sequence[str],
     rounds: int = 8,
-    k: int = 100,
+    k: int = 50,
     jobs: Jobs = None,
     contexts: Sequence[Any] | None = None,
     scratch: PathLike | None = None,
@@ -138,10 +138,10 @@ def _decoding(model: Model | Path, weights: dict[str, float], k: int) -> Callabl
 
 def _decode(decoder: Decoder, k: int, line: _Line) -> Hypotheses:
     input, context, references = line
-    derivations = list(decoder.k_best(input, k, unique=True, context=context))
-    if not derivations:
+    if not (forest := decoder.forest(input, context)):
         lengths = Ragged.from_rows([[0] * len(words) for words in references])
         return Hypotheses([], np.zeros((1, 0)), bleu_statistics(Ragged.from_rows([[]]), lengths))
+    derivations = decoder.search(forest, k, unique=True, context=context)
     origin, steps = derivations[0].origin, steps_of(derivations)
     new_words: Vocabulary[str] = Vocabulary()
     wanted = Ragged.from_rows(
