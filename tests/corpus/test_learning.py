@@ -132,7 +132,10 @@ def test_learned_pairs_go_with_the_model(directory, tmp_path):
 
 
 def test_the_commands_learn_explain_align_and_leave_the_corpus_out(directory, vanda, write, tiny):
-    assert "learned 1 pair" in vanda("learn", "model", "--corpus", write("new.tsv", "\t".join(sum(WOMBAT, [])))).stderr
+    assert (
+        "learned 1 pair"
+        in vanda("learn", "model", "--corpus", write("new.tsv", format_pair(*WOMBAT[0], *WOMBAT[1]))).stderr
+    )
     text = "ein wombat singt .\nblah blub\n"
     known, unknown = (
         json.loads(line)["hypotheses"][0] for line in vanda("decode", "model", "--json", input=text).stdout.splitlines()

@@ -97,7 +97,7 @@ def test_limits_keep_the_best_rules_of_a_side_and_all_of_single_words():
 
 
 def test_each_rule_names_exactly_the_lines_that_have_it():
-    sources, targets, links = corpus = random_corpus(random.Random(1))
+    sources, targets, _ = corpus = random_corpus(random.Random(1))
     model = indexed(*corpus)
     alone = [by_sides(vp.extract([s], [t], [own], jobs=1)) if own else {} for s, t, own in zip(*corpus, strict=True)]
     for derivation in model.decoder().k_best(sources[3] + " x " + sources[4], 5):
