@@ -90,3 +90,12 @@ def test_image_lists(write, tmp_path, monkeypatch):
     assert [image and image.resolve() for image in images] == [beside, None, here, here]
     with pytest.raises(vp.FormatError, match=r"list:2: there is no image file .*d\.png"):
         visual.read_image_list(write("list", "c.png\nd.png\n"))
+
+
+def test_a_scorer_refuses_another_network_in_its_folder(shapes, tmp_path):
+    folder, image = shutil.copytree(shapes.folder / "resnet", tmp_path / "resnet"), shapes.test[0].image
+    digest = visual.Regions(folder).digest
+    assert np.array_equal(visual.Regions(folder, digest=digest)(image), shapes.regions(image))
+    (folder / "model.safetensors").write_bytes(b"other weights")
+    with pytest.raises(vp.VandaError, match="another network"):
+        visual.Regions(folder, digest=digest)(image)

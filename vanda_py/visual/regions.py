@@ -33,11 +33,18 @@ class Regions:
     in the cache. With None, only ready-made arrays are accepted. Threads may share one `Regions`.
     """
 
-    def __init__(self, resnet: PathLike | None = DEFAULT_RESNET, cache: PathLike | None = None) -> None:
+    def __init__(
+        self, resnet: PathLike | None = DEFAULT_RESNET, cache: PathLike | None = None, digest: str = ""
+    ) -> None:
+        """`digest` is the one that a folder must have."""
         self.resnet = "" if not resnet else str(Path(resnet).resolve() if Path(resnet).is_dir() else resnet)
         user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
         self.cache = Path(cache or os.environ.get("VANDA_REGIONS") or Path(user_cache, "vanda-py", "regions"))
         self._loading, self._model = threading.Lock(), None
+        self._expected = digest
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Regions, (self.resnet, self.cache, self._expected)
 
     def __call__(self, image: Image) -> Array:
         if isinstance(image, np.ndarray):
@@ -67,10 +74,20 @@ class Regions:
         return stored
 
     @cached_property
+    def _files_digest(self) -> str:
+        files = sorted(Path(self.resnet).glob("*.safetensors")) if self.resnet and Path(self.resnet).is_dir() else []
+        return " ".join(map(digest_of, files))
+
+    @property
+    def digest(self) -> str:
+        """What tells the network from others, if it is a folder of the user's, whose files may change."""
+        return self._expected or self._files_digest
+
+    @cached_property
     def _folder(self) -> Path:
-        """Named after the network: after its files, if they are the user's and so may change."""
-        files = sorted(Path(self.resnet).glob("*.safetensors")) if Path(self.resnet).is_dir() else []
-        name = " ".join(map(digest_of, files)) or self.resnet
+        if self._files_digest not in ("", self.digest):
+            raise VandaError(f"{self.resnet} holds another network than the one that the scorer was trained with")
+        name = self.digest or self.resnet
         return self.cache / hashlib.sha256(f"{_CACHE_VERSION} {name}".encode()).hexdigest()[:16]
 
     def _compute(self, image: PathLike) -> Array:

@@ -123,6 +123,7 @@ class VisualScorer(Part):
             "version": _VERSION,
             "system": translator.system,
             "resnet": translator.regions.resnet,
+            "resnet_digest": translator.regions.digest,
             "list_size": self.list_size,
             "shape": asdict(translator.network.shape),
             "pieces": [json.loads(p.tokenizer.to_str()) for p in (translator.source_pieces, translator.target_pieces)],
@@ -143,7 +144,9 @@ class VisualScorer(Part):
                 raise VandaError(reason + "; upgrade vanda-py")
             network, support = _modules(manifest, data)
             source, target = (Pieces(Tokenizer.from_str(json.dumps(each))) for each in manifest["pieces"])
-            regions = Regions(os.environ.get("VANDA_RESNET") or manifest["resnet"])
+            regions = Regions(
+                os.environ.get("VANDA_RESNET") or manifest["resnet"], digest=manifest.get("resnet_digest", "")
+            )
             return cls(Translator(network, source, target, regions, manifest["system"]), support, manifest["list_size"])
         except (ValueError, LookupError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
             raise VandaError(f"the scorer's files are missing or damaged ({error!r:.200})") from None
