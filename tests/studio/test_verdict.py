@@ -7,7 +7,7 @@ import pytest
 
 import vanda_py as vp
 from vanda_cli.studio.messages import Limits, Settings
-from vanda_cli.studio.pipeline import Run
+from vanda_cli.studio.pipeline import Translation
 from vanda_cli.studio.verdict import judge
 
 WORDS = ["the", "cat", "dog", "sees", "small", "house"]
@@ -31,9 +31,14 @@ def decoder_of(root, write):
     return load
 
 
+def translated(decoder, limits):
+    return Translation(decoder, Settings(sentence="a b c b c", limits=limits))
+
+
 def exact_scores(decoder, max_span):
-    run = Run(decoder, Settings(sentence="a b c b c", limits=Limits(max_span=max_span)))
-    return {each.value(): each.score for each in vp.k_best(run.scored, 10_000, unique=True)}
+    parsed = vp.input_product(decoder.grammar, "a b c b c", max_span=max_span)
+    scored = vp.output_product(parsed, decoder.features, pop_limit=None)
+    return {each.value(): each.score for each in vp.k_best(scored, 10_000, unique=True)}
 
 
 @pytest.mark.filterwarnings("ignore:weights that no feature uses")
@@ -43,16 +48,16 @@ def test_verdicts_agree_with_exact_search(decoder_of):
         decoder = decoder_of(table(random.Random(seed)))
         limits = Limits(pop_limit=1, max_span=2 + seed % 2 * 3)
         limited, free = exact_scores(decoder, limits.max_span), exact_scores(decoder, None)
-        run = Run(decoder, Settings(sentence="a b c b c", limits=limits))
-        chosen = run.derivations[0].value()
+        translation = translated(decoder, limits)
+        chosen = decoder.output(translation.passages[0])
         for wanted in [*list(limited)[:3], *list(free)[:3]]:
-            verdict, scores = judge(run, wanted, 1000), limited if wanted in limited else free
+            verdict, scores = judge(translation, 0, wanted, 1000), limited if wanted in limited else free
             text = " ".join([verdict["title"], *verdict["reasons"]])
             seen |= {verdict["kind"], *re.findall("span limit rules|search pruned|would not help", text)}
             assert (verdict["kind"] == "won") == (wanted == chosen)
             if verdict["kind"] == "pruned":
                 assert scores[wanted] == pytest.approx(max(scores.values()))
-                assert run.under(Limits(**verdict["remedy"])).derivations[0].value() == wanted
+                assert decoder.output(translated(decoder, Limits(**verdict["remedy"])).passages[0]) == wanted
             if verdict["kind"] == "outscored":
                 rival = chosen if scores[chosen] > scores[wanted] else max(scores, key=scores.get)
                 assert verdict["title"] == f"It scores {scores[rival] - scores[wanted]:.3f} lower"
@@ -67,10 +72,10 @@ def test_the_missing_rules_give_the_wanted_translation(decoder_of):
 
     for seed in range(12):
         chance = random.Random(seed)
-        decoder, settings = decoder_of(text := table(chance)), Settings(sentence="a b c b c")
+        decoder = decoder_of(text := table(chance))
         wanted = chance.choice(list(exact_scores(decoder, None))).split()
         place = chance.randrange(len(wanted))
         wanted[place : place + chance.randint(0, 2)] = ["new"] * chance.randint(1, 2)
-        verdict = judge(Run(decoder, settings), " ".join(wanted), 1000)
+        verdict = judge(translated(decoder, Limits()), 0, " ".join(wanted), 1000)
         mended = decoder_of(text + "".join(line(rule["images"]) for rule in verdict["missing"]))
-        assert verdict["kind"] == "underivable" and Run(mended, settings).forced(wanted)
+        assert verdict["kind"] == "underivable" and " ".join(wanted) in exact_scores(mended, None)

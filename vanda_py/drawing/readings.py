@@ -1,4 +1,4 @@
-"""The words that the model read in place of those that were typed, such as the parts of a compound."""
+"""The words that the model read in place of those that were typed, such as the parts of a compound, or a mask."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from vanda_py.core.derivation import Derivation
+from vanda_py.text.tokens import JOINER
 
 
 class Reading(NamedTuple):
@@ -21,16 +22,17 @@ class Reading(NamedTuple):
 
 
 def readings(derivation: Derivation) -> list[Reading]:
-    """Return the readings that a derivation chose and that differ from the sentence."""
+    """Return the words of a derivation that differ from the typed ones by more than their case and spacing."""
     input = derivation.origin.input
-    if input.positions is None:
+    tokens = [token for sentence in input.sentences for token in sentence.tokens]
+    if not tokens:
         return []
-    positions = input.positions
-    # The first arc of each position is the sentence's own word.
-    typed = dict(zip(reversed(positions), reversed(input.words), strict=True))
+    positions = input.positions or range(len(tokens))
     arcs = sorted(derivation.origin.arcs(derivation.steps).values.tolist(), key=lambda arc: (positions[arc], arc))
     found = []
     for position, group in groupby(range(len(arcs)), lambda place: positions[arcs[place]]):
-        places = list(group)
-        found.append(Reading(typed[position], [input.words[arcs[place]] for place in places], places))
-    return [reading for reading in found if reading.words != [reading.typed]]
+        token, places = tokens[position], list(group)
+        words = [input.words[arcs[place]] for place in places]
+        if words != [token.word] or token.word.strip(JOINER).casefold() != token.text.casefold():
+            found.append(Reading(token.text, [word.strip(JOINER) for word in words], places))
+    return found

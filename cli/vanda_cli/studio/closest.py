@@ -12,7 +12,7 @@ from itertools import pairwise
 
 import vanda_py as vp
 from vanda_cli.studio.messages import Json
-from vanda_cli.studio.pipeline import Run
+from vanda_cli.studio.trial import Trial
 
 _EDIT = -1e4  # The score of one edit. The model's own scores only break ties.
 _OUTPUTS, _LONGEST_OMISSION = 20, 2
@@ -53,14 +53,14 @@ def _edit_automaton(wanted: Words, outputs: Sequence[Words]) -> vp.StringAutomat
     return vp.StringAutomaton.from_arcs(arcs, {end: (len(wanted) - end) * _EDIT for end in range(len(wanted) + 1)})
 
 
-def closest(run: Run, wanted: Words) -> vp.Derivation:
+def closest(trial: Trial, wanted: Words) -> vp.Derivation:
     """Return the best derivation of the output with the fewest edits. The sentence must have a derivation."""
-    target = run.decoder.target
-    outputs = [vp.tokenize(each.value(target)) for each in vp.k_best(run.scored, _OUTPUTS, unique=True, on=target)]
-    near = vp.input_product(run.parsed, _edit_automaton(wanted, outputs), target)
+    target = trial.decoder.target
+    outputs = [vp.tokenize(each.value(target)) for each in vp.k_best(trial.scored, _OUTPUTS, unique=True, on=target)]
+    near = vp.input_product(trial.parsed, _edit_automaton(wanted, outputs), target)
     # Scaled so, one more edit makes a derivation negligible, and the language model chooses among the rest.
     fewest = vp.prune(near, _NEGLIGIBLE, scale=-100 / _EDIT)
-    return run.best_like(vp.knuth(run.score(fewest, _POP_LIMIT)))
+    return trial.best_like(vp.knuth(trial.score(fewest, _POP_LIMIT)))
 
 
 def parting(output: Words, wanted: Words) -> list[Json]:

@@ -101,6 +101,8 @@ class Question(Strict):
 
     settings: Settings
     rank: Annotated[int, Field(ge=0)] = 0
+    part: Annotated[int, Field(ge=0)] = 0
+    """Which sentence of the text."""
     width: Annotated[float, Field(gt=0)] = 1400
     wanted: _Text = ""
 

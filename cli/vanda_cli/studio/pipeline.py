@@ -1,19 +1,18 @@
-"""One run of the decoder's chain, with the size and time of each component."""
+"""The translation of a text, with the size and time of each component."""
 
 from __future__ import annotations
 
 import contextlib
-import copy
 import math
 import time
-import unicodedata
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from functools import cached_property
 from typing import Any
 
 import vanda_py as vp
-from vanda_cli.studio.messages import MOST_WORDS, Json, Limits, Refusal, Settings
+from vanda_cli.studio import reports
+from vanda_cli.studio.messages import MOST_WORDS, Json, Refusal, Settings
+from vanda_cli.studio.trial import limited
 
 _MOST_COUNTED_EDGES = 20_000
 
@@ -34,138 +33,95 @@ class _Timed(vp.Rescorer):
         self.names, self._rescorer, self._clock, self.outputs = rescorer.names, rescorer, clock, 0
 
     def values(self, derivations: Sequence[vp.Derivation], on: str, context: Any) -> Any:
-        self.outputs = len(derivations)
+        self.outputs += len(derivations)
         with self._clock.timing("rescoring"):
             return self._rescorer.values(derivations, on, context)
+
+
+class _Watched(vp.Decoder):
+    """A decoder that notes what its components make. It adds nothing of its own, so it translates as `decode` does."""
+
+    def __init__(self, decoder: vp.Decoder) -> None:
+        vars(self).update(vars(decoder))
+        self.clock, self.parsed, self.scored = Clock(), list[vp.Forest](), list[vp.Forest]()
+        self.rescorers = self.timed = tuple(_Timed(each, self.clock) for each in decoder.rescorers)
+
+    def parse(self, *arguments: Any, **options: Any) -> vp.Forest:
+        with self.clock.timing("input"):
+            self.parsed.append(super().parse(*arguments, **options))
+        return self.parsed[-1]
+
+    def forest(self, *arguments: Any, **options: Any) -> vp.Forest:
+        with self.clock.timing("output"):
+            self.scored.append(super().forest(*arguments, **options))
+        return self.scored[-1]
+
+    def search(self, *arguments: Any, **options: Any) -> list[vp.Derivation]:
+        with self.clock.timing("search"):
+            return super().search(*arguments, **options)
 
 
 def check_length(text: str) -> None:
     """Refuse a sentence that is too long for the page."""
     if (count := len(vp.tokenize(text))) > MOST_WORDS:
-        raise Refusal(f"The text has {count:,} words; Studio takes at most {MOST_WORDS}.")
+        raise Refusal(f"The sentence has {count:,} words; Studio takes at most {MOST_WORDS}.")
 
 
-def quoted(texts: Sequence[str]) -> str:
-    """List the user's words in a message."""
-    return ", ".join(f"“{text}”" for text in texts)
+def _typed(sentence: Any) -> str:
+    """Return the text behind a prepared sentence."""
+    if isinstance(sentence, str):
+        return sentence
+    [own] = sentence.sentences
+    return str(own.raw[own.tokens[0].start : own.tokens[-1].stop]) if own.tokens else ""
 
 
-def hidden_characters(words: Sequence[str]) -> list[str]:
-    """Explain the characters in unknown words that look like a blank or like nothing."""
-    hidden = dict.fromkeys(each for each in "".join(words) if unicodedata.category(each) in ("Zs", "Cf"))
-    names = (f"U+{ord(each):04X} ({unicodedata.name(each, 'unnamed').lower()})" for each in hidden)
-    return [f"{name} counts as part of a word; only a plain space or a tab separates words." for name in names]
-
-
-class Run:
-    """What each component makes of a sentence, worked out when it is first asked for."""
+class Translation:
+    """The k-best list of a text. If the model finds several sentences in it, each entry has a derivation for each."""
 
     def __init__(self, decoder: vp.Decoder, settings: Settings, context: Any = None) -> None:
-        check_length(settings.sentence)
-        self.decoder, self.settings, self.context, self.clock = copy.copy(decoder), settings, context, Clock()
-        self.decoder.max_span = settings.limits.max_span
-        self._rescorers = tuple(_Timed(each, self.clock) for each in decoder.rescorers)
-
-    def under(self, limits: Limits) -> Run:
-        """Return the run of the same sentence with other limits."""
-        other = Run(self.decoder, self.settings.model_copy(update={"limits": limits}), self.context)
-        if limits.max_span == self.settings.limits.max_span:
-            other.parsed = self.parsed
-        return other
-
-    @cached_property
-    def parsed(self) -> vp.Forest:
-        """The input product."""
-        with self.clock.timing("input"):
-            return self.decoder.parse(self.settings.sentence)
-
-    @cached_property
-    def scored(self) -> vp.Forest:
-        """The output product."""
-        parsed = self.parsed
-        with self.clock.timing("output"):
-            return self.score(parsed, self.settings.limits.pop_limit)
-
-    @cached_property
-    def derivations(self) -> list[vp.Derivation]:
-        """The k-best list."""
-        if not (scored := self.scored):
-            return []
-        timed = copy.copy(self.decoder)
-        timed.rescorers = self._rescorers
-        with self.clock.timing("search"):
-            found = timed.search(scored, self.settings.k, unique=self.settings.unique, context=self.context)
-        self.clock["search"] -= self.clock.get("rescoring", 0.0)
-        return found
-
-    def score(self, forest: vp.Forest, pop_limit: int | None) -> vp.Forest:
-        """Return the output product of a forest."""
-        features, target, beam = self.decoder.features, self.decoder.target, self.settings.limits.beam
-        return vp.output_product(forest, features, target, pop_limit=pop_limit, beam=beam, context=self.context)
-
-    def forced(self, value: Any) -> vp.Forest:
-        """Return the derivations that have this output."""
-        return vp.input_product(self.parsed, value, self.decoder.target)
-
-    def best_of(self, forced: vp.Forest) -> vp.Derivation:
-        """Return the best derivation of one output, with no pruning."""
-        return self.decoder.search(self.score(forced, None), context=self.context)[0]
-
-    def best_like(self, derivation: vp.Derivation) -> vp.Derivation:
-        """Return the best derivation that has the same output as this one."""
-        return self.best_of(self.forced(derivation.value(self.decoder.target)))
+        self.decoder, self.settings, self.context = limited(decoder, settings.limits), settings, context
+        self.sentences = decoder.sentences(settings.sentence)
+        self.typed = list(map(_typed, self.sentences))
+        for text in self.typed:
+            check_length(text)
+        self._watched, self.passages = _Watched(self.decoder), list[vp.Passage]()
+        with contextlib.suppress(vp.NoDerivationError):
+            self.passages = self._watched.passages(
+                settings.sentence, settings.k, unique=settings.unique, context=context
+            )
 
     def failure(self) -> str:
-        """Say why the sentence has no derivation."""
-        decoder, parsed = self.decoder, self.parsed
-        input = decoder.text.prepare(self.settings.sentence)
-        failure = vp.explain_failure(parsed.grammar, input, decoder.source, max_span=decoder.max_span)
-        unknown = failure.unknown_words
-        reasons = [f"No rule reads {quoted(unknown)}." if unknown else "No rules put these words together."]
-        reasons += hidden_characters(unknown)
-        if parts := [" ".join(span.words) for span in failure.spans if span.words]:
-            reasons.append(f"The largest parts that have a derivation are {quoted(parts)}.")
-        return " ".join(reasons)
+        """Say why the list is empty. The decoder has stopped at the first sentence without a derivation."""
+        parsed = self._watched.parsed
+        return reports.failure(self.decoder, self.sentences[len(parsed) - 1], parsed[-1])
+
+    def seconds(self) -> dict[str, float]:
+        """Return the time of each component, without that of the one that it calls."""
+        clock, inner = self._watched.clock, {"output": "input", "search": "rescoring"}
+        return {name: seconds - clock.get(inner.get(name, ""), 0.0) for name, seconds in clock.items()}
 
     def sizes(self) -> Json:
         """Return the size of what each component made."""
-        grammar, listed = self.decoder.grammar, len(self.derivations)
+        watched = self._watched
         return {
-            "grammar": _grammar_size(grammar.original),
-            "binarization": _grammar_size(grammar),
-            "input": _forest_size(self.parsed),
-            "output": _forest_size(self.scored),
-            "rescoring": {"outputs": self._rescorers[0].outputs if self._rescorers else None},
-            "search": {"derivations": listed},
+            "grammar": _grammar_size(watched.grammar.original),
+            "binarization": _grammar_size(watched.grammar),
+            "input": _forest_size(watched.parsed),
+            "output": _forest_size(watched.scored),
+            "rescoring": {"outputs": watched.timed[0].outputs if watched.timed else None},
+            "search": {"derivations": len(self.passages)},
         }
-
-    def output(self, derivation: vp.Derivation) -> str:
-        """Return what the user sees of a derivation."""
-        return str(self.decoder.output(derivation))
-
-    def hypothesis(self, derivation: vp.Derivation) -> Json:
-        """Return a derivation as a line of the k-best list."""
-        return {
-            "tree": str(derivation.tree),
-            "output": self.output(derivation),
-            "score": derivation.score,
-            "features": {name: value for name, value in derivation.features.items() if value},
-        }
-
-    def drawing(self, derivation: vp.Derivation, width: float) -> Json:
-        """Return a derivation's pictures and steps."""
-        images, tree, steps = vp.drawing.panels(derivation, self.decoder.target, width=width)
-        return {"images": images, "tree": tree, "steps": [step._asdict() for step in steps]}
 
 
 def _grammar_size(grammar: vp.Grammar) -> Json:
     return {"rules": len(grammar), "rank": grammar.max_rank}
 
 
-def _forest_size(forest: vp.Forest) -> Json:
-    count = vp.count_derivations(forest) if forest.edge_count <= _MOST_COUNTED_EDGES else None
-    # JSON has neither integers this large nor infinity.
-    digits = (
-        None if count is None else "∞" if count == math.inf else f"{Decimal(count):.{'0f' if count < 1e6 else '1e'}}"
-    )
-    return {"nodes": forest.node_count, "edges": forest.edge_count, "derivations": digits}
+def _forest_size(forests: list[vp.Forest]) -> Json:
+    edges, digits = sum(forest.edge_count for forest in forests), None
+    if edges <= _MOST_COUNTED_EDGES:
+        counts = list(map(vp.count_derivations, forests))
+        # JSON has neither integers this large nor infinity.
+        count = Decimal("inf") if math.inf in counts else Decimal(math.prod(counts))
+        digits = "∞" if count.is_infinite() else f"{count:.{'0f' if count < 1e6 else '1e'}}"
+    return {"nodes": sum(forest.node_count for forest in forests), "edges": edges, "derivations": digits}

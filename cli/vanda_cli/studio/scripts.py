@@ -15,7 +15,7 @@ _FLAGS = {"source": "--from", "target": "--to"}
 _SWITCHED_OFF = {"pop_limit": ["--exact"], "beam": ["--beam", "inf"], "max_span": ["--max-span", "5000"]}
 
 
-def scripts(loaded: Loaded, settings: Settings) -> Json:
+def scripts(loaded: Loaded, settings: Settings, is_paragraph: bool) -> Json:
     """Return both, and whether they need the downloaded weights."""
     arguments = {name: None if value == math.inf else value for name, value in loaded.arguments.items()}
     is_reweighted = loaded.weights(settings) != loaded.model.weights
@@ -28,7 +28,7 @@ def scripts(loaded: Loaded, settings: Settings) -> Json:
     has_photograph = bool(loaded.model.scorer and settings.photograph)
     return {
         "command": _command(loaded.paths, arguments, settings, has_photograph),
-        "python": _python(loaded.paths, arguments, settings, has_photograph),
+        "python": _python(loaded.paths, arguments, _search(settings, has_photograph, is_paragraph)),
         "reweighted": is_reweighted,
     }
 
@@ -51,19 +51,24 @@ def _command(paths: tuple[str, ...], arguments: dict[str, Any], settings: Settin
     return f"{note}printf '%s\\n' {shlex.quote(settings.sentence)} |\n  {shlex.join(words)}"
 
 
-def _python(paths: tuple[str, ...], arguments: dict[str, Any], settings: Settings, has_photograph: bool) -> str:
+def _python(paths: tuple[str, ...], arguments: dict[str, Any], search: list[str]) -> str:
     plain = {
         name: value[0] if isinstance(value, tuple) and len(value) == 1 else value for name, value in arguments.items()
     }
     loading = ", ".join([*map(repr, paths), *(f"{name}={value!r}" for name, value in plain.items())])
+    lines = ["import vanda_py as vp\n", f"decoder = vp.load_model({loading}).decoder()", *search]
+    return "\n".join([*lines, "    print(found.score, decoder.output(found))"])
+
+
+def _search(settings: Settings, has_photograph: bool, is_paragraph: bool) -> list[str]:
+    """One sentence goes through the components one by one."""
     context = ", context='photograph.jpg'" if has_photograph else ""
+    listing = f"{settings.k}, unique={settings.unique}{context}"
+    if is_paragraph:
+        return [f"for found in decoder.passages({settings.sentence!r}, {listing}):"]
     pruning = f"pop_limit={settings.limits.pop_limit}, beam={settings.limits.beam}"
-    lines = [
-        "import vanda_py as vp\n",
-        f"decoder = vp.load_model({loading}).decoder()",
+    return [
         f"forest = decoder.parse({settings.sentence!r})",
         f"forest = vp.output_product(forest, decoder.features, decoder.target, {pruning}{context})",
-        f"for derivation in decoder.search(forest, {settings.k}, unique={settings.unique}{context}):",
-        "    print(derivation.score, decoder.output(derivation))",
+        f"for found in decoder.search(forest, {listing}):",
     ]
-    return "\n".join(lines)

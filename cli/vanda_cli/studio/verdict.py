@@ -14,42 +14,59 @@ from typing import Any
 import vanda_py as vp
 from vanda_cli.studio.closest import closest, missing_rules, parting
 from vanda_cli.studio.messages import MOST_POPS, Json, Limits
-from vanda_cli.studio.pipeline import Run, check_length, hidden_characters, quoted
+from vanda_cli.studio.pipeline import Translation, check_length
+from vanda_cli.studio.reports import drawing, failure, hidden_characters, hypothesis, quoted
+from vanda_cli.studio.trial import Trial
 
 _TIE = 1e-6
 _NAMED_FEATURES = 3
 _POP_LIMITS, _WIDEST_POP_LIMIT = (200, 1000), 5000
 
 
-def judge(run: Run, wanted: str, width: float) -> Json:
-    """Return the `kind` of answer, its `title` and `reasons`, and the derivations that bear it out."""
+def judge(translation: Translation, part: int, wanted: str, width: float) -> Json:
+    """Return the `kind` of answer for one sentence, its `title` and `reasons`, and the derivations that bear it out."""
     check_length(wanted)
-    value = _value(run, wanted)
-    arena, forced = run, run.forced(value)
-    if not forced and run.settings.limits.max_span is not None:
+    trial = Trial(translation.decoder, translation.sentences[part], translation.settings, translation.context)
+    value = _value(trial, translation.typed[part], wanted)
+    arena, forced = trial, trial.forced(value)
+    if not forced and trial.settings.limits.max_span is not None:
         with contextlib.suppress(vp.LimitError):
-            unlimited = run.under(run.settings.limits.model_copy(update={"max_span": None}))
+            unlimited = trial.under(trial.settings.limits.model_copy(update={"max_span": None}))
             arena, forced = unlimited, unlimited.forced(value)
     if not forced:
-        return _underivable(run if run.parsed else arena, value, forced, width)
+        return _underivable(trial if trial.parsed else arena, value, forced, width)
     own = arena.best_of(forced)
-    return {"drawing": run.drawing(own, width), **_Contest(run, arena, own).verdict()}
+    verdict = _Contest(trial, arena, own, is_listed=len(translation.sentences) == 1).verdict()
+    if isinstance(value, list) and vp.tokenize(trial.output(own)) != vp.tokenize(wanted):
+        verdict = _respelled(verdict, trial.output(own))
+    return verdict | {"drawing": drawing(own, trial.decoder.target, width)}
 
 
-def _value(run: Run, wanted: str) -> Any:
-    decoder = run.decoder
+def _value(trial: Trial, source: str, wanted: str) -> Any:
+    decoder = trial.decoder
     if not decoder.grammar.interpretation(decoder.target).algebra.has_string_values:
         return wanted
-    listed = (each.value(decoder.target) for each in run.derivations if run.output(each) == wanted)
-    return vp.tokenize(next(listed, "")) or decoder.text.target_words(wanted)
+    listed = (each.value(decoder.target) for each in trial.derivations if trial.output(each) == wanted)
+    return vp.tokenize(next(listed, "")) or decoder.text.prepare_pair(source, wanted).target.words
 
 
-def _underivable(run: Run, value: Any, forced: vp.Forest, width: float) -> Json:
+def _respelled(verdict: Json, output: str) -> Json:
+    reason = (
+        f"Case, spacing, numbers and protected spans are written after the search, so yours comes out as “{output}”."
+    )
+    if verdict["kind"] == "won":
+        return {"kind": "respelled", "title": "Its words won, but they are written otherwise", "reasons": [reason]}
+    return verdict | {"reasons": [*verdict["reasons"], reason]}
+
+
+def _underivable(trial: Trial, value: Any, forced: vp.Forest, width: float) -> Json:
     verdict: Json = {"kind": "underivable", "title": "It has no derivation"}
-    if not run.parsed:
-        return verdict | {"reasons": [f"The sentence itself has none. {run.failure()}"]}
-    target = run.decoder.target
-    missing, known = forced.unknown_words(), run.parsed.grammar.interpretation(target).words.ids
+    if not trial.parsed:
+        return verdict | {
+            "reasons": [f"The sentence itself has none. {failure(trial.decoder, trial.sentence, trial.parsed)}"]
+        }
+    target = trial.decoder.target
+    missing, known = forced.unknown_words(), trial.parsed.grammar.interpretation(target).words.ids
     groups = {
         "No rule of the grammar writes": [word for word in missing if word not in known],
         "No rule that fits this sentence writes": [word for word in missing if word in known],
@@ -59,9 +76,9 @@ def _underivable(run: Run, value: Any, forced: vp.Forest, width: float) -> Json:
     verdict["reasons"] = reasons + hidden_characters(missing)
     if isinstance(value, list):
         with contextlib.suppress(vp.LimitError):
-            near = closest(run, value)
+            near = closest(trial, value)
             verdict["parting"] = parting(vp.tokenize(near.value(target)), value)
-            verdict["missing"], verdict["drawing"] = missing_rules(near, target, value), run.drawing(near, width)
+            verdict["missing"], verdict["drawing"] = missing_rules(near, target, value), drawing(near, target, width)
     return verdict
 
 
@@ -74,43 +91,47 @@ def _in_words(limits: Limits, usual: Limits) -> str:
 
 @dataclass
 class _Contest:
-    """`own` is the wanted output's best derivation in `arena`, which is `run`, if need be without its span limit."""
+    """`own` is the wanted output's best derivation in `arena`, which is `trial`, if need be without its span limit."""
 
-    run: Run
-    arena: Run
+    trial: Trial
+    arena: Trial
     own: vp.Derivation
+    is_listed: bool
+    """Whether the page's list is this sentence's, and not that of a paragraph."""
 
     def verdict(self) -> Json:
-        run, chosen = self.run, None
-        if run.derivations:
-            if self._is_own(run.derivations[0]):
+        trial, chosen = self.trial, None
+        if trial.derivations:
+            if self._are_alike(trial.derivations[0], self.own):
                 return self._won()
-            chosen = self.arena.best_like(run.derivations[0])
+            chosen = self.arena.best_like(trial.derivations[0])
             if chosen.score > self.own.score - _TIE:
                 return self._lost(chosen, "the chosen translation")
-        tried = run.settings.limits
+        tried = trial.settings.limits
         with contextlib.suppress(vp.LimitError):
-            for wider in self._wider_runs():
+            for wider in self._wider_trials():
                 best, tried = wider.derivations[0], wider.settings.limits
-                if self._is_own(best):
+                if self._are_alike(best, self.own):
                     return self._excluded(chosen, f"It wins with {self._named(tried)}.") | {"remedy": dict(tried)}
                 if (rival := self.arena.best_like(best)).score > self.own.score - _TIE:
                     found = f"The search finds that one with {self._named(tried)}."
-                    return self._lost(rival, quoted([run.output(rival)]), found) | {"remedy": dict(tried)}
+                    return self._lost(rival, quoted([trial.output(rival)]), found) | {"remedy": dict(tried)}
         failed = f"Even with {self._named(tried)}, the search misses it." if self._named(tried) else ""
-        if run.decoder.rescorers:
-            failed += f" It must be among the {run.decoder.list_size} outputs that are rescored."
+        if trial.decoder.rescorers:
+            failed += f" It must be among the {trial.decoder.list_size} outputs that are rescored."
         return self._excluded(chosen, failed.strip())
 
     def _named(self, limits: Limits) -> str:
-        return _in_words(limits, self.run.settings.limits)
+        return _in_words(limits, self.trial.settings.limits)
 
-    def _is_own(self, other: vp.Derivation) -> bool:
-        return bool(other.value(self.run.decoder.target) == self.own.value(self.run.decoder.target))
+    def _are_alike(self, one: vp.Derivation, other: vp.Derivation) -> bool:
+        target = self.trial.decoder.target
+        identity = self.trial.decoder.grammar.interpretation(target).algebra.identity
+        return identity(one.value(target)) == identity(other.value(target))
 
-    def _wider_runs(self) -> Iterator[Run]:
+    def _wider_trials(self) -> Iterator[Trial]:
         limits = self.arena.settings.limits
-        if self.arena is not self.run:
+        if self.arena is not self.trial:
             yield self.arena
         if limits.pop_limit is not None:
             changes: list[Json] = [{"pop_limit": most} for most in _POP_LIMITS if most > limits.pop_limit]
@@ -124,7 +145,7 @@ class _Contest:
     def _lost(self, rival: vp.Derivation, name: str, *further: str) -> Json:
         gap, evidence = rival.score - self.own.score, self._evidence(rival)
         reasons = [self._scores(rival, name), *further]
-        if self.arena is not self.run:
+        if self.arena is not self.trial:
             reasons.append(f"{self._span} These scores are without the span limit, so lifting it would not help.")
         if gap < _TIE:
             kind, title = "tied", f"It ties with {name}"
@@ -136,7 +157,7 @@ class _Contest:
 
     def _excluded(self, chosen: vp.Derivation | None, remedy: str) -> Json:
         title, reasons = "The search pruned it", []
-        if self.arena is not self.run:
+        if self.arena is not self.trial:
             title, reasons = "The span limit rules it out", [self._span]
         reasons += [self._scores(chosen, "the chosen translation")] if chosen else []
         reasons += [remedy] if remedy else []
@@ -145,7 +166,7 @@ class _Contest:
 
     @property
     def _span(self) -> str:
-        return f"Each of its derivations has a rule that covers more than {self.run.settings.limits.max_span} words."
+        return f"Each of its derivations has a rule that covers more than {self.trial.settings.limits.max_span} words."
 
     def _scores(self, rival: vp.Derivation, name: str) -> str:
         return f"Its best derivation scores {self.own.score:.3f}, against {rival.score:.3f} for the best of {name}."
@@ -155,10 +176,9 @@ class _Contest:
         return self._row(self.own, "It", always=True) + (self._row(rival, "The other") if rival else [])
 
     def _row(self, best: vp.Derivation, name: str, *, always: bool = False) -> list[str]:
-        target = self.run.decoder.target
-        cause = "the search missed" if self.arena is self.run else "the span limit or the search kept out"
-        for number, listed in enumerate(self.run.derivations, 1):
-            if listed.value(target) == best.value(target):
+        cause = "the search missed" if self.arena is self.trial else "the span limit or the search kept out"
+        for number, listed in enumerate(self.trial.derivations if self.is_listed else (), 1):
+            if self._are_alike(listed, best):
                 place = f"{name} is number {number} in the list"
                 if abs(listed.score - best.score) > _TIE:
                     return [
@@ -168,11 +188,17 @@ class _Contest:
         return []
 
     def _evidence(self, rival: vp.Derivation) -> Json:
-        run = self.run
-        weights = {name: vp.weight_of(run.decoder.grammar.weights, name) for name in rival.features | self.own.features}
-        is_chosen = bool(run.derivations) and run.output(rival) == run.output(run.derivations[0])
+        trial = self.trial
+        weights = {
+            name: vp.weight_of(trial.decoder.grammar.weights, name) for name in rival.features | self.own.features
+        }
+        is_chosen = bool(trial.derivations) and trial.output(rival) == trial.output(trial.derivations[0])
         names = ["Chosen" if is_chosen else "Better", "Wanted"]
-        return {"compared": [run.hypothesis(rival), run.hypothesis(self.own)], "names": names, "weights": weights}
+        return {
+            "compared": [hypothesis(trial.decoder, each) for each in (rival, self.own)],
+            "names": names,
+            "weights": weights,
+        }
 
     def _losses(self, rival: vp.Derivation, weights: dict[str, float]) -> str:
         theirs, own = rival.features, self.own.features

@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any
 
 import vanda_py as vp
+from vanda_cli.studio import reports
 from vanda_cli.studio.messages import LIMITS_IN_WORDS, Edit, Json, Launch, Limits, Question, Refusal, Settings, Variant
 from vanda_cli.studio.photographs import Photographs
-from vanda_cli.studio.pipeline import Run
+from vanda_cli.studio.pipeline import Translation
 from vanda_cli.studio.scripts import WEIGHTS_FILE, scripts
 from vanda_cli.studio.variants import Variants, fingerprint
 from vanda_cli.studio.verdict import judge
@@ -30,7 +31,7 @@ class Workbench:
 
     def __init__(self, launch: Launch, folder: Path) -> None:
         self._launch, self._folder, self._photographs = launch, folder, Photographs(folder)
-        self._last: Run | None = None
+        self._last: Translation | None = None
         lines = vp.read_lines(launch.sentences) if launch.sentences else []
         self._examples = list(islice(filter(vp.tokenize, lines), _EXAMPLES))
         self._variants = Variants(launch, folder)
@@ -43,9 +44,8 @@ class Workbench:
         """Compile the kernels and fetch a scorer's ResNet now, so that no request's time goes on that."""
         examples, limits = files("vanda_grammars"), Limits(pop_limit=10, max_span=10)
         small = vp.load_model(str(examples / "ente.irtg"), lm=str(examples / "ente.arpa")).decoder()
-        run = Run(small, Settings(sentence="ich säge ihre Ente", limits=limits))
-        judge(run, "I saw duck", 1000)
-        run.failure()
+        judge(Translation(small, Settings(sentence="ich säge ihre Ente", limits=limits)), 0, "I saw duck", 1000)
+        Translation(small, Settings(sentence="ich säge", limits=limits)).failure()
         model = self._variants.original.model
         words = self._examples or model.grammar.interpretation(model.source).words.names[1:2]
         with contextlib.suppress(vp.VandaError, Refusal):
@@ -59,23 +59,23 @@ class Workbench:
         except Refusal as refusal:
             return refusal
         except (vp.VandaError, OSError, MemoryError) as error:
-            return Refusal(str(error) or "Studio has run out of memory.")
+            return Refusal(str(error) or "Studio has translation out of memory.")
         except Exception:
             traceback.print_exc()
             return Refusal("Studio failed; the terminal has the details.")
 
-    def _run(self, settings: Settings) -> Run:
+    def _translation(self, settings: Settings) -> Translation:
         if self._last is None or self._last.settings != settings:
             self._last = None
             photograph = self._photographs.path(settings.photograph) if settings.photograph else None
-            self._last = Run(self._variants.decoder(settings), settings, photograph)
+            self._last = Translation(self._variants.decoder(settings), settings, photograph)
         return self._last
 
-    def _derivation(self, question: Question) -> tuple[Run, vp.Derivation]:
-        run = self._run(question.settings)
-        if question.rank >= len(run.derivations):
+    def _derivation(self, question: Question) -> tuple[Translation, vp.Derivation]:
+        translation = self._translation(question.settings)
+        if question.rank >= len(translation.passages) or question.part >= len(translation.sentences):
             raise Refusal("There is no such derivation.")
-        return run, run.derivations[question.rank]
+        return translation, translation.passages[question.rank].derivations[question.part]
 
     def start(self, _: object) -> Json:
         """Return what holds for every variant of the model."""
@@ -106,41 +106,50 @@ class Workbench:
 
     def translate(self, settings: Settings) -> Json:
         """Return the k-best list and the pipeline."""
-        run, loaded = self._run(settings), self._variants.loaded(settings.variant)
-        hypotheses, own = list(map(run.hypothesis, run.derivations)), loaded.model.weights
-        automata = [feature.name for _, feature in run.decoder.features.terms]
+        translation, loaded = self._translation(settings), self._variants.loaded(settings.variant)
+        hypotheses = [reports.hypothesis(translation.decoder, each) for each in translation.passages]
+        own = loaded.model.weights
+        automata = [feature.name for _, feature in translation.decoder.features.terms]
         fired = [name for each in hypotheses for name in each["features"]]
         used = loaded.model.feature_names() if len(own) <= _MOST_DENSE_FEATURES else ()
         dense = [name for name in own if name in used]
         names = list(dict.fromkeys([*automata, *dense, *settings.weights, *fired]))[:_MOST_FEATURES]
         return {
+            "sentences": translation.typed,
             "hypotheses": hypotheses,
-            "failure": None if hypotheses else run.failure(),
-            "sizes": run.sizes(),
-            "seconds": loaded.clock | run.clock,
+            "failure": None if hypotheses else translation.failure(),
+            "sizes": translation.sizes(),
+            "seconds": loaded.clock | translation.seconds(),
             "weights": [(name, vp.weight_of(own, name)) for name in names],
-            "scripts": scripts(loaded, settings),
+            "scripts": scripts(loaded, settings, len(translation.sentences) > 1),
         }
 
     def draw(self, question: Question) -> Json:
         """Return the drawing of one derivation of the list."""
-        run, derivation = self._derivation(question)
-        return run.drawing(derivation, question.width)
+        translation, derivation = self._derivation(question)
+        return reports.drawing(derivation, translation.decoder.target, question.width)
 
     def judge(self, question: Question) -> Json:
         """Say why the wanted translation lost."""
-        return judge(self._run(question.settings), question.wanted, question.width)
+        translation = self._translation(question.settings)
+        if question.part >= len(translation.sentences):
+            raise Refusal("There is no such sentence.")
+        return judge(translation, question.part, question.wanted, question.width)
 
     def attend(self, question: Question) -> Json:
         """Return each word's attention over the photograph."""
-        run, derivation = self._derivation(question)
+        translation, derivation = self._derivation(question)
         scorer = self._variants.loaded(question.settings.variant).model.scorer
-        attention = scorer.describe(derivation, run.decoder.target, run.context)["attention"] if scorer else None
+        attention = (
+            scorer.describe(derivation, translation.decoder.target, translation.context)["attention"]
+            if scorer
+            else None
+        )
         if not attention:
             raise Refusal("The scorer does not look at the photograph for this sentence.")
         from vanda_py.visual import draw_attention
 
-        return {side: draw_attention(run.context, words) for side, words in attention.items()}
+        return {side: draw_attention(translation.context, words) for side, words in attention.items()}
 
     def weights(self, settings: Settings) -> Json:
         """Return the text of a weights file."""

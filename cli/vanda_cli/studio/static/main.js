@@ -7,6 +7,7 @@ import { render, set } from "./state.js";
 import "./frame.js";
 import "./translator.js";
 import "./pipeline.js";
+import "./paragraph.js";
 import "./derivation.js";
 import "./ranking.js";
 import "./weights.js";

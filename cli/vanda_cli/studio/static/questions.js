@@ -27,7 +27,7 @@ export function shownResult() {
 
 /** The request for something about the drawn derivation, once there is one. */
 export function aboutDerivation(view) {
-  return result.answer?.hypotheses?.[view.rank] ? { settings: settingsOf(view), rank: view.rank, width: state.width } : null;
+  return result.answer?.hypotheses?.[view.rank] ? { settings: settingsOf(view), rank: view.rank, part: view.part, width: state.width } : null;
 }
 
 export function switchFeature(name, isOn) {

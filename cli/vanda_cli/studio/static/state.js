@@ -18,6 +18,8 @@ export const FRESH = Object.freeze({
   k: 20,
   unique: true,
   tab: "derivation",
+  /** Which sentence of a paragraph is drawn or asked about. */
+  part: 0,
   /** Which derivation of the list is drawn, and the two that were chosen as A and B. */
   rank: 0,
   compared: [],
@@ -46,8 +48,9 @@ const INPUT = ["sentence", "direction", "grammar", "scorer", "photograph"];
 /** Choices that lose their meaning when any of some others changes. */
 const DEPENDENT = {
   rank: [...INPUT, "limits", "weights", "off", "k", "unique"],
+  part: ["sentence", "direction"],
   compared: INPUT,
-  asked: ["sentence", "direction", "wanted"],
+  asked: ["sentence", "direction", "part", "wanted"],
 };
 
 export const isSame = (one, other) => one === other || JSON.stringify(one) === JSON.stringify(other);

@@ -6,14 +6,14 @@ import { $, make } from "./dom.js";
 import { showText } from "./fields.js";
 import { showFigure } from "./figure.js";
 import { ruleText } from "./notation.js";
-import { result, settingsOf } from "./questions.js";
+import { result, settingsOf, shownResult } from "./questions.js";
 import { draws, state, update } from "./state.js";
 
 const box = $("#wanted-text");
 
 const verdict = new Question("judge", (view) =>
   view.tab === "wanted" && view.asked && result.answer?.hypotheses
-    ? { settings: settingsOf(view), wanted: view.wanted.trim(), width: state.width }
+    ? { settings: settingsOf(view), part: view.part, wanted: view.wanted.trim(), width: state.width }
     : null,
 );
 
@@ -24,6 +24,8 @@ $("#wanted-form").addEventListener("submit", (event) => {
 });
 draws((view) => {
   showText(box, view.wanted);
+  const isParagraph = shownResult()?.sentences.length > 1;
+  box.placeholder = `Type the translation that you wanted${isParagraph ? ` for sentence ${view.part + 1}` : ""}`;
   $("#judging").hidden = !verdict.isPending;
 });
 
