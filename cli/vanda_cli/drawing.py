@@ -64,9 +64,12 @@ def draw(show: str, rank: int, width: int, output: str | None, force: bool, **op
 @click.command()
 @model_options
 @click.option("--sentences", type=FILE, help="Offer the first lines of this file as examples.")
+@click.option("--learn", is_flag=True, help="Let the page teach corrected translations to the model.")
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="[default: the last one, if it is free]")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-def studio(paths: tuple[str, ...], sentences: str | None, port: int | None, no_browser: bool, **options: Any) -> None:
+def studio(
+    paths: tuple[str, ...], sentences: str | None, learn: bool, port: int | None, no_browser: bool, **options: Any
+) -> None:
     """Explore a model on a local page.
 
     The page shows why a sentence was translated as it was, and lets you change the weights, the
@@ -81,7 +84,7 @@ def studio(paths: tuple[str, ...], sentences: str | None, port: int | None, no_b
         raise click.ClickException(f"Studio needs {error.name}, which the extra 'studio' brings; {remedy}") from None
     from vanda_cli.studio.messages import Launch
 
-    serve(Launch(paths, model_arguments(**options), sentences), port, browser=not no_browser)
+    serve(Launch(paths, model_arguments(**options), sentences, learn), port, browser=not no_browser)
 
 
 COMMANDS: tuple[click.Command, ...] = (draw, studio)

@@ -37,12 +37,17 @@ def test_only_its_own_host_and_origin_are_answered(aozhou):
 
 
 def test_nothing_is_told_or_changed_without_the_token(aozhou, browser):
-    for action in ("start", "recall", "keep", "describe", "translate", "save"):
+    for action in ("start", "recall", "keep", "describe", "translate", "origins", "learn", "save"):
         for given in ("", "Bearer ", "Bearer wröng"):
             assert ask(aozhou, f"/api/{action}", {}, Authorization=given)[0] == 403
     with browser.new_page() as page:
         page.goto(aozhou.origin)
         expect(page.locator("#notice")).to_contain_text("Open the whole address")
+
+
+def test_nothing_is_learned_without_the_option(aozhou):
+    status, text = ask(aozhou, "/api/learn", {"source": "shi", "target": "is"})
+    assert status == 422 and "without --learn" in text
 
 
 def test_no_request_names_a_file(aozhou):

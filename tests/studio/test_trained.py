@@ -1,4 +1,6 @@
-"""A model that was trained on raw text: paragraphs, readings and its one direction."""
+"""A model that was trained on raw text: paragraphs, corrections and the corpus behind its rules."""
+
+import warnings
 
 import pytest
 from playwright.sync_api import expect
@@ -11,14 +13,24 @@ TRANSLATION = "The dog sleeps. The cat sees a horse."
 
 
 @pytest.fixture(scope="module")
-def trained(launch, root, tmp_path_factory):
+def corpus(root):
     def raw(name):
         return [line.capitalize().replace(" .", ".") for line in vp.read_lines(root / "grammars" / name)]
 
-    corpus = map(raw, ("tiny-train.de", "tiny-train.en", "tiny-dev.de", "tiny-dev.en"))
-    model = vp.train(*corpus, recipe=vp.Recipe(order=3, classes=0, rounds=0), jobs=1)
+    return list(map(raw, ("tiny-train.de", "tiny-train.en", "tiny-dev.de", "tiny-dev.en")))
+
+
+@pytest.fixture(scope="module")
+def directory(corpus, tmp_path_factory):
+    with warnings.catch_warnings(action="ignore"):
+        model = vp.train(*corpus, recipe=vp.Recipe(order=3, classes=0, rounds=0), jobs=1)
     model.save(directory := tmp_path_factory.mktemp("trained") / "model")
-    with launch(directory) as studio:
+    return directory
+
+
+@pytest.fixture(scope="module")
+def trained(launch, directory):
+    with launch(directory, "--learn") as studio:
         yield studio
 
 
@@ -53,3 +65,56 @@ def test_the_other_direction_is_refused_and_nothing_is_lost(visit, trained):
         settle(page)
         assert (page.url, page.input_value("#source"), page.input_value("#sentence")) == (address, "source", PARAGRAPH)
         say(page, PARAGRAPH, TRANSLATION)
+
+
+def test_the_confidence_is_the_models(visit, trained, directory):
+    page, model, sentence = visit(trained), vp.load_model(directory), "Der Hund sieht Anna auf Otto."
+    say(page, sentence)
+    confidence = model.describe(model.decoder().decode(sentence))["confidence"]
+    assert abs(int(page.inner_text("#confidence").strip("Confidence %")) - 100 * confidence) <= 0.5
+
+
+def test_a_rule_shows_the_corpus_sentences_that_it_came_from(visit, trained, corpus):
+    page = visit(trained)
+    say(page, "Anna sieht ein Pferd.")
+    page.locator("#figure .target .word", has_text="horse").click()
+    expect(page.locator("#origins-rule")).to_contain_text("horse")
+    rows = [row.split("\t") for row in page.locator("#origins tr").all_inner_texts()]
+    assert len(rows) > 1
+    for line, source, target in rows:
+        number = int(line.removeprefix("line ")) - 1
+        assert (source, target) == (corpus[0][number], corpus[1][number]) and "horse" in target
+    expect(page.locator("#origins mark")).to_contain_text(["horse"])
+    page.get_by_role("treeitem").first.press("Enter")
+    expect(page.locator("#origins")).to_contain_text("built in")
+    say(page, "Anna schläft.")
+    expect(page.locator("#origins")).to_be_hidden()
+
+
+def test_a_correction_is_kept_and_then_taught(visit, trained, directory):
+    page, source, target = visit(trained), "Das Einhorn schläft.", "The <b>unicorn</b> sleeps."
+    say(page, source)
+    page.locator("#translation").click()
+    expect(page.locator("#correction")).to_be_focused()
+    page.fill("#correction", target)
+    settle(page)
+    page.reload()
+    expect(page.locator("#correction")).to_have_value(target)
+    page.get_by_role("button", name="Teach the model").click()
+    expect(page.locator("#translation")).to_have_text(target)
+    expect(page.locator("#about")).to_contain_text("Confidence 100%")
+    assert vp.load_model(directory).decoder().translate(source) == target
+    settle(page)
+    page.get_by_role("treeitem").click()
+    expect(page.locator("#origins tr > *")).to_have_text(["learned 1", source, target])
+
+
+def test_without_learn_a_correction_can_only_be_asked_about(visit, pets, vanda):
+    page = visit(pets)
+    say(page, "das kleine haus")
+    page.get_by_role("button", name="Correct").click()
+    page.fill("#correction", "the little house")
+    expect(page.locator("#teach")).to_be_hidden()
+    page.get_by_role("button", name="Why not this?").click()
+    expect(page.locator("#verdict")).to_contain_text("lower")
+    assert "--learn needs" in vanda("studio", pets.folder / "ente.irtg", "--learn", "--no-browser", status=1).stderr

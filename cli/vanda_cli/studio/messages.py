@@ -16,8 +16,7 @@ MOST_PHOTOGRAPH_BYTES = 32 << 20
 
 _TEXT = f"A text can have at most {MOST_CHARACTERS:,} characters."
 LIMITS_IN_WORDS = {
-    "sentence": _TEXT,
-    "wanted": _TEXT,
+    **dict.fromkeys(("sentence", "wanted", "source", "target"), _TEXT),
     "grammar": f"An edited grammar can have at most {MOST_GRAMMAR_CHARACTERS:,} characters.",
     "pop_limit": f"The pop limit must be a whole number from 1 to {MOST_POPS:,}.",
     "max_span": f"The span limit must be a whole number from 1 to {MOST_SPAN:,}.",
@@ -40,6 +39,7 @@ class Launch(NamedTuple):
     arguments: dict[str, Any]
     """The keyword arguments of `load_model`."""
     sentences: str | None = None
+    learns: bool = False
 
 
 class Refusal(Exception):
@@ -113,6 +113,13 @@ class Edit(Strict):
     grammar: _Grammar
     base: _Name
     """The fingerprint of the text that was edited."""
+
+
+class Lesson(Strict):
+    """A pair to learn."""
+
+    source: _Text
+    target: _Text
 
 
 class View(Strict):

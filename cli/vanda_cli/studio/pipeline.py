@@ -103,9 +103,12 @@ class Translation:
     def sizes(self) -> Json:
         """Return the size of what each component made."""
         watched = self._watched
+        # Counting all the rules of a grammar that looks them up would take seconds.
+        is_looked_up = watched.grammar.lookup is not None
+        grammars = [forest.grammar for forest in watched.parsed] if is_looked_up else [watched.grammar]
         return {
-            "grammar": _grammar_size(watched.grammar.original),
-            "binarization": _grammar_size(watched.grammar),
+            "grammar": _grammar_size([each.original for each in grammars]) | {"looked_up": is_looked_up},
+            "binarization": _grammar_size(grammars),
             "input": _forest_size(watched.parsed),
             "output": _forest_size(watched.scored),
             "rescoring": {"outputs": watched.timed[0].outputs if watched.timed else None},
@@ -113,8 +116,8 @@ class Translation:
         }
 
 
-def _grammar_size(grammar: vp.Grammar) -> Json:
-    return {"rules": len(grammar), "rank": grammar.max_rank}
+def _grammar_size(grammars: list[vp.Grammar]) -> Json:
+    return {"rules": sum(map(len, grammars)), "rank": max(grammar.max_rank for grammar in grammars)}
 
 
 def _forest_size(forests: list[vp.Forest]) -> Json:

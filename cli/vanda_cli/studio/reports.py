@@ -7,7 +7,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 import vanda_py as vp
+from vanda_cli.provenance import described
 from vanda_cli.studio.messages import Json
+
+_LINES_A_RULE = 5
 
 
 def quoted(texts: Sequence[str]) -> str:
@@ -50,3 +53,18 @@ def drawing(derivation: vp.Derivation, target: str, width: float) -> Json:
     """Return a derivation's pictures and steps."""
     images, tree, steps = vp.drawing.panels(derivation, target, width=width)
     return {"images": images, "tree": tree, "steps": [step._asdict() for step in steps]}
+
+
+def origins(model: vp.Model, derivation: vp.Derivation) -> list[Json]:
+    """Return each step of a derivation's drawing with some corpus lines that its rule came from."""
+    lines, steps = vp.corpus_lines(model, derivation, _LINES_A_RULE), vp.drawing.panels(derivation, model.target).steps
+    return [{"step": step._asdict(), "lines": [each._asdict() for each in lines[step.node]]} for step in steps]
+
+
+def confidences(model: vp.Model, passages: Sequence[vp.Passage]) -> Json:
+    """Return the confidence of the best output and of each of its sentences, if the model has one."""
+    if not (passages and model.parts_of(vp.Confidence)):
+        return {"confidence": None, "confidences": []}
+    fields = described(model.with_scorer(None), passages[0], None)
+    own = [each["confidence"] for each in fields.get("sentences", [fields])]
+    return {"confidence": fields["confidence"], "confidences": own}

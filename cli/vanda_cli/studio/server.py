@@ -33,6 +33,7 @@ from vanda_cli.studio.messages import (
     MOST_PHOTOGRAPH_BYTES,
     Edit,
     Launch,
+    Lesson,
     Question,
     Refusal,
     Settings,
@@ -59,6 +60,8 @@ _ACTIONS: dict[str, type[Strict] | None] = {
     "judge": Question,
     "attend": Question,
     "weights": Settings,
+    "origins": Question,
+    "learn": Lesson,
     "save": Edit,
     "upload": None,
 }

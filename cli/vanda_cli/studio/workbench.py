@@ -13,7 +13,18 @@ from typing import Any
 
 import vanda_py as vp
 from vanda_cli.studio import reports
-from vanda_cli.studio.messages import LIMITS_IN_WORDS, Edit, Json, Launch, Limits, Question, Refusal, Settings, Variant
+from vanda_cli.studio.messages import (
+    LIMITS_IN_WORDS,
+    Edit,
+    Json,
+    Launch,
+    Lesson,
+    Limits,
+    Question,
+    Refusal,
+    Settings,
+    Variant,
+)
 from vanda_cli.studio.photographs import Photographs
 from vanda_cli.studio.pipeline import Translation
 from vanda_cli.studio.scripts import WEIGHTS_FILE, scripts
@@ -37,6 +48,9 @@ class Workbench:
         self._variants = Variants(launch, folder)
         for message in self._variants.original.warnings:
             warnings.warn(message, vp.VandaWarning, stacklevel=1)
+        self._has_corpus = any(hasattr(part, "remember") for part in self._variants.original.model.parts)
+        if launch.learns and not self._has_corpus:
+            raise vp.VandaError("--learn needs a model that holds its corpus, as train writes it")
         self.load_seconds = sum(self._variants.original.clock.values())
         self._warm_up()
 
@@ -87,6 +101,8 @@ class Workbench:
             "limits": {name: getattr(model, name) for name in Limits.model_fields},
             "limits_in_words": LIMITS_IN_WORDS,
             "scorer": model.scorer is not None,
+            "has_corpus": self._has_corpus,
+            "learns": self._launch.learns,
             "text": variants.text,
             "base": fingerprint(variants.text),
             "files": {"own": variants.file.name, "grammar": variants.edited.name, "weights": WEIGHTS_FILE},
@@ -106,6 +122,7 @@ class Workbench:
 
     def translate(self, settings: Settings) -> Json:
         """Return the k-best list and the pipeline."""
+        self._last = None  # The model may have learned, here or in another process.
         translation, loaded = self._translation(settings), self._variants.loaded(settings.variant)
         hypotheses = [reports.hypothesis(translation.decoder, each) for each in translation.passages]
         own = loaded.model.weights
@@ -117,6 +134,7 @@ class Workbench:
         return {
             "sentences": translation.typed,
             "hypotheses": hypotheses,
+            **reports.confidences(loaded.model, translation.passages),
             "failure": None if hypotheses else translation.failure(),
             "sizes": translation.sizes(),
             "seconds": loaded.clock | translation.seconds(),
@@ -128,6 +146,18 @@ class Workbench:
         """Return the drawing of one derivation of the list."""
         translation, derivation = self._derivation(question)
         return reports.drawing(derivation, translation.decoder.target, question.width)
+
+    def origins(self, question: Question) -> Json:
+        """Return the corpus lines behind the rules of one derivation of the list."""
+        model = self._variants.loaded(question.settings.variant).model
+        return {"steps": reports.origins(model, self._derivation(question)[1])}
+
+    def learn(self, lesson: Lesson) -> Json:
+        """Teach the model a pair. It is in the model's directory before this returns."""
+        if not self._launch.learns:
+            raise Refusal("Studio was started without --learn.")
+        self._variants.original.model.learn([lesson.source], [lesson.target])
+        return {}
 
     def judge(self, question: Question) -> Json:
         """Say why the wanted translation lost."""

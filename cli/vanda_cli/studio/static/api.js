@@ -33,7 +33,7 @@ export class Question {
 
   get #wantedKey() {
     const request = this.requestOf(state.view);
-    return request && JSON.stringify([state.setup.base, request]);
+    return request && JSON.stringify([state.setup.base, state.lessons, request]);
   }
 
   get isPending() {

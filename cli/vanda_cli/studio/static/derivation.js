@@ -1,7 +1,7 @@
 // The tab that draws one derivation of the list.
 
 import { Question } from "./api.js";
-import { $, make } from "./dom.js";
+import { $, $$, make } from "./dom.js";
 import { showFigure } from "./figure.js";
 import { aboutDerivation, shownResult } from "./questions.js";
 import { draws, state, update } from "./state.js";
@@ -24,7 +24,12 @@ draws(({ rank }) => {
 draws(
   () => {
     if (drawing.last?.error) $("#figure").replaceChildren(make("p.problem", {}, drawing.last.error));
-    else showFigure($("#figure"), drawing.last);
+    else showFigure($("#figure"), drawing.last, state.setup.has_corpus ? (step) => update({ step }) : null);
   },
   () => [drawing.last],
+);
+
+draws(
+  ({ step }) => $$("#figure .rule").forEach((rule, own) => (rule.ariaSelected = own === step)),
+  (view) => [drawing.last, view.step],
 );

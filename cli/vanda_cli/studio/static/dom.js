@@ -17,6 +17,8 @@ export const picture = (svg) => new DOMParser().parseFromString(svg, "image/svg+
 
 export const fixed = (value) => (Math.abs(value) < 5e-4 ? 0 : value).toFixed(3).replace("-", "−");
 
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${String(count) === "1" ? "" : "s"}`;
 
 export function debounced(action, milliseconds) {

@@ -6,9 +6,9 @@ import { player } from "./player.js";
 const SMALLEST_SCALE = 0.85;
 const MARGIN = 12;
 
-/** Puts a `drawing` of the server, or nothing, into `holder`. */
-export function showFigure(holder, drawing) {
-  holder.replaceChildren(...(drawing ? figure(drawing) : []));
+/** Puts a `drawing` of the server, or nothing, into `holder`. With `choose(step)`, its rules can be clicked. */
+export function showFigure(holder, drawing, choose = null) {
+  holder.replaceChildren(...(drawing ? figure(drawing, choose) : []));
   loosen($$("text[textLength]", holder));
 }
 
@@ -51,7 +51,18 @@ function bringIntoSight(shapes, controls) {
   scrollBy(0, Math.min(Math.max(0, below), above));
 }
 
-function figure({ images, tree, steps }) {
+function makeChoosable(panels, choose) {
+  const chooseAt = ({ target }) => {
+    const shape = target.closest("[data-node]");
+    if (shape) choose(Number(shape.dataset.node));
+  };
+  panels.classList.add("choosable");
+  $(".tree figcaption", panels).append(". Click a rule to see the sentences that it came from.");
+  panels.addEventListener("click", chooseAt);
+  panels.addEventListener("keydown", (event) => event.key === "Enter" && chooseAt(event));
+}
+
+function figure({ images, tree, steps }, choose) {
   const { parents, ends } = family(steps);
   const panels = make("div.panels", {}, panel("images", images, "Images and word alignment", "img"), panel("tree", tree, "Derivation tree", "tree"));
   const shapes = $$("[data-node]", panels).map((shape) => [shape, Number(shape.dataset.node)]);
@@ -77,6 +88,8 @@ function figure({ images, tree, steps }) {
     Object.assign(rule, { role: "treeitem", ariaLevel: depths[node], tabIndex: node ? -1 : 0 });
   });
   arrowKeys(panels, () => rules, ["ArrowUp", "ArrowDown"]);
+
+  if (choose) makeChoosable(panels, choose);
 
   function reveal(done) {
     for (const [shape, node] of shapes) {

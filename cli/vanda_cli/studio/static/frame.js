@@ -36,9 +36,10 @@ draws(
 
 draws((view) => {
   document.documentElement.style.colorScheme = view.theme;
-  $("main").ariaBusy = isWaiting() || !isAddressCurrent();
+  $("main").ariaBusy = isWaiting() || state.isTeaching || !isAddressCurrent();
   $("main").classList.toggle("derived", shownResult()?.hypotheses.length > 0);
   $("#notice").textContent = offlineError() ?? state.notice;
+  $("#news").textContent = state.news;
   $("#recalled").hidden = !state.isRecalled || state.isTouched;
   for (const tab of $$("[role=tab]")) {
     const isOpen = panelOf(tab) === view.tab;

@@ -1,6 +1,6 @@
 // Chooses a sentence of a paragraph, for the tabs that are about one derivation.
 
-import { $, $$, make } from "./dom.js";
+import { $, $$, make, percent } from "./dom.js";
 import { shownResult } from "./questions.js";
 import { draws, update } from "./state.js";
 
@@ -9,12 +9,14 @@ const sentences = () => shownResult()?.sentences ?? [];
 
 function choice(sentence, part) {
   const radio = make("input", { type: "radio", name: "part", onchange: () => update({ part }) });
-  return make("label", { title: sentence }, radio, `${part + 1}`, make("bdi", {}, sentence));
+  const confidence = shownResult().confidences[part];
+  const note = confidence === undefined ? [] : [make("span", { title: "Confidence" }, percent(confidence))];
+  return make("label", { title: sentence }, radio, `${part + 1}`, make("bdi", {}, sentence), ...note);
 }
 
 draws(
   () => $("#parts").replaceChildren(...sentences().map(choice)),
-  () => [JSON.stringify(sentences())],
+  () => [JSON.stringify([sentences(), shownResult()?.confidences])],
 );
 
 draws((view) => {

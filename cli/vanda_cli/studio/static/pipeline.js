@@ -8,7 +8,7 @@ import { draws, state, update } from "./state.js";
 const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 const power = (digits) => digits.replace(/e\+(\d+)/, (_, exponent) => `·10${exponent.replace(/\d/g, (d) => SUPERSCRIPTS[d])}`);
 
-const grammar = ({ rules, rank }) => `${counted(rules, "rule")}\nmax. rank ${rank}`;
+const grammar = ({ rules, rank, looked_up }) => `${counted(rules, "rule")}${looked_up ? " looked up" : ""}\nmax. rank ${rank}`;
 const forest = ({ nodes, edges, derivations }) =>
   `${counted(nodes, "node")}, ${counted(edges, "edge")}` +
   (derivations === null ? "" : `,\n${counted(/^\d+$/.test(derivations) ? Number(derivations) : power(derivations), "derivation")}`);

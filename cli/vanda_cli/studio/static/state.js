@@ -23,6 +23,10 @@ export const FRESH = Object.freeze({
   /** Which derivation of the list is drawn, and the two that were chosen as A and B. */
   rank: 0,
   compared: [],
+  /** The step of the drawn derivation whose corpus sentences are shown, or -1. */
+  step: -1,
+  /** The `text` of an edited translation, and its `sentence`. */
+  correction: {},
   wanted: "",
   asked: false,
   theme: "",
@@ -33,8 +37,12 @@ export const state = {
   /** What the server said of the model at the start. */
   setup: null,
   isReady: false,
-  /** A message about the last thing that the user did. */
+  /** What went wrong, or right, with the last thing that the user did. */
   notice: "",
+  news: "",
+  /** How often the page has taught the model. Answers from before are out of date. */
+  lessons: 0,
+  isTeaching: false,
   /** Whether the view is the one from last time, and whether the user has changed it since the page opened. */
   isRecalled: false,
   isTouched: false,
@@ -45,9 +53,11 @@ export const state = {
 };
 
 const INPUT = ["sentence", "direction", "grammar", "scorer", "photograph"];
+const SETTINGS = [...INPUT, "limits", "weights", "off", "k", "unique"];
 /** Choices that lose their meaning when any of some others changes. */
 const DEPENDENT = {
-  rank: [...INPUT, "limits", "weights", "off", "k", "unique"],
+  rank: SETTINGS,
+  step: [...SETTINGS, "rank", "part"],
   part: ["sentence", "direction"],
   compared: INPUT,
   asked: ["sentence", "direction", "part", "wanted"],
@@ -64,7 +74,7 @@ export function update(changes, pause = 0) {
   const view = { ...state.view, ...Object.fromEntries(outdated.map((name) => [name, FRESH[name]])), ...changes };
   clearTimeout(pauseTimer);
   if (pause) pauseTimer = setTimeout(() => set({ isPaused: false }), pause);
-  set({ view, notice: "", isTouched: true, isPaused: pause > 0 });
+  set({ view, notice: "", news: "", isTouched: true, isPaused: pause > 0 });
 }
 
 /** Changes the rest of the state. */

@@ -1,7 +1,7 @@
 // The sentence, its direction and its translation.
 
 import { answered, call } from "./api.js";
-import { $, fixed } from "./dom.js";
+import { $, fixed, percent } from "./dom.js";
 import { showText } from "./fields.js";
 import { model, result, shownResult, variantOf } from "./questions.js";
 import { draws, set, state, update } from "./state.js";
@@ -54,5 +54,7 @@ draws((view) => {
   $("#outcome").classList.toggle("stale", result.isPending);
   $("#translation").textContent = best?.output ?? "";
   $("#score").textContent = best ? fixed(best.score) : "";
+  const confidence = shownResult()?.confidence ?? null;
+  $("#confidence").textContent = confidence === null ? "" : `Confidence ${percent(confidence)}`;
   $("#problem").textContent = answer?.isOffline ? "" : (answer?.error ?? answer?.failure ?? "");
 });
