@@ -71,7 +71,7 @@ def test_the_confidence_is_the_models(visit, trained, directory):
     page, model, sentence = visit(trained), vp.load_model(directory), "Der Hund sieht Anna auf Otto."
     say(page, sentence)
     confidence = model.describe(model.decoder().decode(sentence))["confidence"]
-    assert abs(int(page.inner_text("#confidence").strip("Confidence %")) - 100 * confidence) <= 0.5
+    assert abs(int(page.inner_text("#confidence").split()[1][:-1]) - 100 * confidence) <= 0.5
 
 
 def test_a_rule_shows_the_corpus_sentences_that_it_came_from(visit, trained, corpus):
@@ -92,7 +92,7 @@ def test_a_rule_shows_the_corpus_sentences_that_it_came_from(visit, trained, cor
 
 
 def test_a_correction_is_kept_and_then_taught(visit, trained, directory):
-    page, source, target = visit(trained), "Das Einhorn schläft.", "The <b>unicorn</b> sleeps."
+    page, source, target = visit(trained), "Das Einhorn schläft.", 'The "unicorn" naps & snores.'
     say(page, source)
     page.locator("#translation").click()
     expect(page.locator("#correction")).to_be_focused()
