@@ -112,7 +112,7 @@ def test_a_correction_is_kept_and_then_taught(visit, trained, directory):
 def test_without_learn_a_correction_can_only_be_asked_about(visit, pets, vanda):
     page = visit(pets)
     say(page, "das kleine haus")
-    page.get_by_role("button", name="Correct").click()
+    page.get_by_role("button", name="Edit the translation").click()
     page.fill("#correction", "the little house")
     expect(page.locator("#teach")).to_be_hidden()
     page.get_by_role("button", name="Why not this?").click()

@@ -28,7 +28,7 @@ def _abridged(image: list[Piece]) -> list[Piece]:
 
 def _directed(image: list[Piece], leftwards: bool) -> list[Piece]:
     """Make an image's pieces follow each other in its own direction, whatever their scripts."""
-    pieces = [piece._replace(text=svg.printable(piece.text)) for piece in image]
+    pieces = [piece._replace(text=svg.legible(piece.text)) for piece in image]
     if not (leftwards or any(direction.has_leftward_letter(piece.text) for piece in pieces)):
         return pieces
     for index, piece in enumerate(pieces):
@@ -40,11 +40,11 @@ def _directed(image: list[Piece], leftwards: bool) -> list[Piece]:
 
 
 def _lines(view: View, index: int) -> list[list[Piece]]:
-    """Return the printable text of a rule. A long rule gets a line for each image."""
+    """Return the legible text of a rule. A long rule gets a line for each image."""
     rule = view.nodes[index].rule
     images = [_abridged(image) if rule.glue else image for image in view.images[index]]
     images = [_directed(image, view.is_written_leftwards(side)) for side, image in enumerate(images)]
-    text = joined_images(svg.printable(rule.head), images)
+    text = joined_images(svg.legible(rule.head), images)
     if _width(text) <= _LONGEST_LINE:
         return [text]
     cuts = [0, *(place for place, piece in enumerate(text) if piece == BETWEEN_IMAGES), len(text)]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from vanda_py.drawing.direction import has_leftward_letter
+from vanda_py.text.tokens import GOES_ON, JOINER
 
 FONT_SIZE = 15
 CHIP_HEIGHT = 22
@@ -19,6 +20,7 @@ NEUTRAL = "#7d8594"
 COLOURS = ("#2f7de1", "#e8710a", "#12a077", "#b054d8", "#d9a400", "#e0457b", "#0aa3c2")
 
 _MARGIN = 6
+_TIES = str.maketrans({JOINER: "\N{UNDERTIE}", GOES_ON: "\N{CHARACTER TIE}"})
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
 # Widths are in ems, and about those of common sans-serif fonts.
 _LATIN_WIDTHS = {
@@ -44,7 +46,7 @@ class Picture(NamedTuple):
         root = Element("svg", xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {width} {height}")
         family = "system-ui, 'Segoe UI', 'Noto Sans', sans-serif"
         _set(root, width=width, height=height, font_size=FONT_SIZE, font_family=family, fill="currentColor")
-        _set(root, aria_label=printable(title))
+        _set(root, aria_label=legible(title))
         if paper:
             _set(root, color="#1b1f27")
             add(root, "rect", width=width, height=height, fill="white")
@@ -75,6 +77,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def legible(text: str) -> str:
+    """As `printable`, and with ties for the signs of touching words, which few fonts have."""
+    return printable(text).translate(_TIES)
+
+
 def _set(element: Element, **attributes: object) -> None:
     for name, value in attributes.items():
         element.set(name.strip("_").replace("_", "-"), f"{value:.1f}" if isinstance(value, float) else str(value))
@@ -83,7 +90,7 @@ def _set(element: Element, **attributes: object) -> None:
 def add(parent: Element, tag: str, text: str = "", /, **attributes: object) -> Element:
     """Append an element. In the name of an attribute, `_` stands for `-`."""
     element = SubElement(parent, tag)
-    element.text = printable(text)
+    element.text = legible(text)
     _set(element, **attributes)
     return element
 
@@ -101,7 +108,7 @@ def _character_width(character: str) -> float:
 
 
 def text_width(text: str, size: float = FONT_SIZE) -> float:
-    """Return the room that a printable text gets."""
+    """Return the room that a legible text gets."""
     return size * sum(map(_character_width, text))
 
 
@@ -112,7 +119,7 @@ def fit(text: Element, width: float) -> None:
 
 def write(parent: Element, text: str, size: float = FONT_SIZE, **attributes: object) -> None:
     """Append a text that is as wide as `text_width` says. One character is left alone, as stretching would show."""
-    element, shown = add(parent, "text", text, font_size=size, **attributes), printable(text)
+    element, shown = add(parent, "text", text, font_size=size, **attributes), legible(text)
     if len(shown) > 1:
         fit(element, text_width(shown, size))
 
@@ -121,14 +128,14 @@ def with_notes(picture: Picture, notes: Sequence[str], size: float = 13) -> Pict
     """Return a picture with some lines of text below it."""
     width, height = picture.width, picture.height + 6 * bool(notes)
     for note in notes:
-        width, height = max(width, text_width(printable(note), size)), height + size + 6
+        width, height = max(width, text_width(legible(note), size)), height + size + 6
         write(picture.shapes, note, size, class_="note", y=height - 5, opacity="0.75")
     return Picture(picture.shapes, width, height)
 
 
 def chip_width(text: str, size: float = FONT_SIZE) -> float:
     """Return the width of what `chip` draws."""
-    return max(text_width(printable(text), size) + 10, 21)
+    return max(text_width(legible(text), size) + 10, 21)
 
 
 def chip(parent: Element, text: str, x: float, y: float, colour: str, *, word: bool = False, size: float = 12) -> None:
@@ -145,7 +152,7 @@ def dashed(holder: Element, colour: str, hint: str) -> None:
     box, text = holder
     _set(box, stroke=colour, stroke_dasharray="3 2")
     _set(text, font_style="italic")
-    _set(holder, aria_description=printable(hint))
+    _set(holder, aria_description=legible(hint))
 
 
 def stroke(parent: Element, path: str, colour: str, **attributes: object) -> Element:

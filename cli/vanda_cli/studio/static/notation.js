@@ -2,6 +2,9 @@
 
 import { make } from "./dom.js";
 
+/** Few fonts have the signs with which a trained model spells words that touch, so they are shown as in drawings. */
+export const legible = (text) => text.replaceAll("￭", "‿").replaceAll("￫", "⁀");
+
 const mark = (text) => make("span.mark", {}, text);
 
 /** Writes sides as ⟨one | other⟩. `leftwards` says which run from right to left. */
@@ -10,7 +13,7 @@ export function tuple(sides, leftwards) {
   return [mark("⟨"), ...written.flatMap((side) => [mark(" | "), side]).slice(1), mark("⟩")];
 }
 
-export const piece = ([text, kind]) => (kind === "mark" ? text : make(`bdi.${kind}`, {}, text));
+export const piece = ([text, kind]) => (kind === "mark" ? text : make(`bdi.${kind}`, {}, legible(text)));
 
 /** Writes a step of the server as a rule. */
 export const ruleText = ({ state, images, leftwards }) => [

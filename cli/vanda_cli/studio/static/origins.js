@@ -1,10 +1,12 @@
 // The corpus sentences that a rule came from.
 
 import { Question } from "./api.js";
-import { $, make } from "./dom.js";
+import { $, $$, make } from "./dom.js";
 import { ruleText } from "./notation.js";
 import { aboutDerivation } from "./questions.js";
 import { draws, state, update } from "./state.js";
+
+const MARGIN = 40;
 
 const origins = new Question("origins", (view) =>
   state.setup.has_corpus && view.tab === "derivation" && view.step >= 0 ? aboutDerivation(view) : null,
@@ -28,6 +30,13 @@ function table(lines, { images }) {
   return make("table", { ariaLabel: "Corpus sentences" }, make("tbody", {}, ...lines.map(row)));
 }
 
+/** The sentences lie over the foot of the window, where the rule may be. */
+function uncover(rule) {
+  if (!rule || $("#origins").hidden) return;
+  const foot = innerHeight - $("#origins").offsetHeight - MARGIN;
+  scrollBy(0, Math.max(0, rule.getBoundingClientRect().bottom - foot));
+}
+
 draws(
   (view) => {
     const { answer } = origins;
@@ -35,6 +44,7 @@ draws(
     $("#origins").hidden = !(own || answer?.error);
     $("#origins-rule").replaceChildren(...(own ? ruleText(own.step) : []));
     $("#origins-lines").replaceChildren(own ? table(own.lines, own.step) : make("p.problem", {}, answer?.error ?? ""));
+    uncover($$("#figure .rule")[view.step]);
   },
   (view) => [origins.answer, view.step],
 );

@@ -5,7 +5,7 @@ import { comparison, differences } from "./comparison.js";
 import { $, make } from "./dom.js";
 import { showText } from "./fields.js";
 import { showFigure } from "./figure.js";
-import { ruleText } from "./notation.js";
+import { legible, ruleText } from "./notation.js";
 import { result, settingsOf, shownResult } from "./questions.js";
 import { draws, state, update } from "./state.js";
 
@@ -31,7 +31,7 @@ draws((view) => {
 
 /** The closest output above the wanted one, with the places where they part. */
 function closest({ parting, missing }) {
-  const marked = (side, tag) => parting.flatMap((part) => [part.output === part.wanted ? part[side] : make(tag, {}, part[side]), " "]);
+  const marked = (side, tag) => parting.flatMap((part) => [make(part.output === part.wanted ? "span" : tag, {}, legible(part[side])), " "]);
   const lines = [
     make("span.note", {}, "Closest"),
     make("p#closest", { dir: "auto" }, ...marked("output", "del")),
@@ -46,7 +46,7 @@ function closest({ parting, missing }) {
 
 function explanation(answer) {
   if (answer.error) return [make("p.problem", {}, answer.error)];
-  const parts = [make("h3", {}, answer.title), ...answer.reasons.map((reason) => make("p", {}, reason))];
+  const parts = [make("h3", {}, answer.title), ...answer.reasons.map((reason) => make("p", {}, legible(reason)))];
   if (answer.remedy) parts.push(make("button", { type: "button", onclick: () => update({ limits: answer.remedy }) }, "Use these limits"));
   return answer.parting ? [...parts, ...closest(answer)] : parts;
 }
