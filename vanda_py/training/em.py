@@ -10,6 +10,7 @@ import numpy as np
 
 from vanda_py.core.forest import Forest
 from vanda_py.core.grammar import Grammar
+from vanda_py.core.lines import require_lines
 from vanda_py.core.terms import Term
 from vanda_py.core.vocabulary import ANY_WORD_ID
 from vanda_py.core.weights import RULE_WEIGHT, weight_of
@@ -48,6 +49,7 @@ def em(
     The rules of each state get probabilities as their `RuleWeight`; `smoothing` is added to each rule's
     expected count, and a rule whose count is then 0 is left out. Glue and pass-through rules keep their scores.
     """
+    require_lines("inputs", inputs)
     return _rounds(grammar.original, binarize(grammar), list(inputs), on, smoothing, max_span, jobs)
 
 

@@ -1,0 +1,1 @@
+"""Learns a small grammar from pairs of sentences and their meanings."""
