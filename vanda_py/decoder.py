@@ -22,7 +22,7 @@ from vanda_py.search.knuth import knuth
 from vanda_py.search.mbr import rank_by_risk
 from vanda_py.search.passages import Passage, best_passages
 from vanda_py.search.rescoring import Rescorer, rescore
-from vanda_py.text.outputs import Output
+from vanda_py.text.outputs import Output, keeps_order
 from vanda_py.text.steps import NO_PROCESSING, TextProcessing
 
 DEFAULT_LIST_SIZE = 100
@@ -114,7 +114,15 @@ class Decoder:
         """Return at most `k` derivations of a forest, best first, or raise `NoDerivationError`.
 
         With `mbr`, best means least risky. With that or with rescorers, the outputs are distinct.
+        Derivations that swap placeholders such as `%s` are passed over, if there are others among the best.
         """
+        found = self._best(forest, k, unique, mbr, context)
+        if all(map(keeps_order, found)):
+            return found
+        listed = self._best(forest, k + self.list_size, unique, mbr, context)
+        return list(filter(keeps_order, listed))[:k] or found
+
+    def _best(self, forest: Forest, k: int, unique: bool, mbr: bool, context: Any) -> list[Derivation]:
         if not forest or not (k > 1 or mbr or self.rescorers):
             return [knuth(forest)]
         if not (mbr or self.rescorers):
@@ -137,7 +145,7 @@ class Decoder:
     def sentences(self, input: Input) -> list[Input]:
         """Return one prepared input for each sentence of a text. Their outputs in a row translate the whole."""
         if isinstance(input, Mapping):
-            return self.sentences(input[self.source]) if set(input) == {self.source} else [input]
+            return self.sentences(input[self.source]) if self.text.steps and set(input) == {self.source} else [input]
         return self.text.prepare_sentences(input)
 
     def passages(

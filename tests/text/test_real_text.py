@@ -167,6 +167,15 @@ def test_spans_come_out_once_under_any_weights(trained, sentences):
             assert decoder.output(derivation).count("--") == decoder.output(derivation).count("--sand") == 1
 
 
+def test_placeholders_keep_their_order_and_their_meaning(model, write):
+    rules = write("table", "[X] ||| [X,1] von [X,2] ||| [2] owns [1] ||| Good=1\n[X] ||| von ||| of ||| Good=0")
+    weights = {"Good": 5, "PassThrough": -1, "Glue": 0}
+    translate = vp.load_model(rules, weights=weights).with_parts(*model.text.steps[1:]).decoder().translate
+    assert translate("{what} von {who}") == "{who} owns {what}"
+    assert translate("%2$s von %1$s") == "%1$s owns %2$s"
+    assert [translate(line) for line in ("%s von %d", "{} von {}")] == ["%s of %d", "{} of {}"]
+
+
 def test_pairs_of_marks_are_balanced_under_any_weights(trained, sentences):
     objects = {'ein "rotes" Haus': "a red house", '"Sand"': '"sand"', "ein rotes Schild": 'a red "sign"'}
     model, rng = trained([*sentences(), *sentences(objects=objects)]), random.Random(0)

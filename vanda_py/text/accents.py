@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,12 +17,12 @@ INVISIBLE = "\u00ad\u2060\ufeff"
 Form = Literal["NFC", "NFD"]
 
 _FORMS: tuple[Form, ...] = ("NFC", "NFD")
-_WITHOUT_INVISIBLE = dict.fromkeys(map(ord, INVISIBLE))
+_ANY_INVISIBLE = re.compile(f"[{INVISIBLE}]")
 
 
 def normalized(text: str, form: Form = "NFC") -> str:
     """Return a word in a normal form and without invisible hyphens, unless nothing would be left."""
-    return text if text.isascii() else unicodedata.normalize(form, text.translate(_WITHOUT_INVISIBLE) or text)
+    return text if text.isascii() else unicodedata.normalize(form, _ANY_INVISIBLE.sub("", text) or text)
 
 
 @dataclass(frozen=True)

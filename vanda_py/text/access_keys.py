@@ -15,6 +15,7 @@ from vanda_py.text.tokens import MARKS, Sentence, Token
 
 _MARKERS = "_&~"
 _KEYED = re.compile(rf"([^{_MARKERS}]*)([{_MARKERS}])([^\W_][^{_MARKERS}]*)")
+_SHORT = 3  # Two longer words with a marker between them are a name, such as `file_name`.
 _ANY_MARKER = re.compile(f"[{_MARKERS}]")
 
 
@@ -105,7 +106,9 @@ class AccessKeys(Step, kind="access keys"):
     def _is_key(self, key: _Key) -> bool:
         if key.marker not in self.markers:
             return key.is_evident and key.letter.isupper() and not key.word[1:].isupper()
-        return key.is_evident or key.word.lower() in self._words
+        halves = key.word[: key.offset].lower(), key.word[key.offset :].lower()
+        is_name = not key.word.istitle() and all(len(half) > _SHORT and half in self._words for half in halves)
+        return key.is_evident or (key.word.lower() in self._words and not is_name)
 
     def prepare(self, sentence: Sentence) -> None:
         if len(keys := list(filter(self._is_key, _candidates(sentence)))) == 1:

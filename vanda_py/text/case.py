@@ -34,9 +34,11 @@ class Case(Step, kind="case"):
     target: Spelling
     guesses: Mapping[str, Weights] = field(default_factory=dict)
     """For each of `_questions` that the corpus answers, how."""
+    lowers_copies: bool = False
+    """Whether both sides are tokens in lower case, so that raw input gives what its tokens would."""
 
     @staticmethod
-    def learn(pairs: Sequence[Pair]) -> Case:
+    def learn(pairs: Sequence[Pair], tokenized: bool) -> Case:
         """Learn from pairs that are cut into tokens."""
         sources, targets = [source for source, _ in pairs], [target for _, target in pairs]
         case = Case(Spelling.learn(sources, targets), Spelling.learn(targets, sources))
@@ -49,7 +51,7 @@ class Case(Step, kind="case"):
             if (question := _questions(Style(capital))[0]) in guesses:
                 against = sum(answer != capital for _, answer in examples[question]) / len(examples[question])
                 guesses[question] = always(capital != (against >= _AGAINST_THE_SOURCE))
-        return Case(case.source, case.target, guesses)
+        return Case(case.source, case.target, guesses, tokenized and case.source.is_lowered and case.target.is_lowered)
 
     def _examples(self, source: Sequence[Token], target: Sequence[Token]) -> list[tuple[str, Sequence[str], bool]]:
         """A line shows its style only by the words that it would otherwise have in lower case."""
@@ -76,7 +78,7 @@ class Case(Step, kind="case"):
 
     def finish(self, words: list[Token], sentence: Sentence) -> None:
         spelling = self.target
-        if spelling.is_lowered and self.source.is_lowered:
+        if self.lowers_copies:
             for word in (word for word in words if word.copied and word.kind == "word"):
                 word.text = spelling.lower(word.text)
         if not spelling.is_mixed or not (first := first_word(words)):

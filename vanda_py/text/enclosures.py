@@ -186,7 +186,7 @@ class Enclosures(Step, kind="enclosures"):
         for word in lone:
             is_spare = word.text not in _APOSTROPHES and not word.copied and not typed_alone.intersection(word.sources)
             if word.kind in MARKS and (is_spare or (word.sources and ends.issuperset(word.sources))):
-                remove(words, word)
+                _drop(words, word)
         for enclosure in wrong:
             self._enclose(words, enclosure, typed_alone)
 
@@ -220,6 +220,14 @@ def _hide(tokens: list[Token], token: Token) -> _Hidden:
     hidden = _Hidden(token, token.gap, tokens[place + 1].gap if place + 1 < len(tokens) else "")
     remove(tokens, token)
     return hidden
+
+
+def _drop(words: list[Token], word: Token) -> None:
+    """The blanks around a mark go with it, in a script that has none."""
+    place = words.index(word)
+    remove(words, word)
+    if 0 < place < len(words) and {words[place - 1].kind, words[place].kind} <= {"unspaced", "wide mark"}:
+        words[place].gap = ""
 
 
 def _hull(words: Sequence[Token], enclosure: _Enclosure) -> tuple[int, int]:

@@ -13,7 +13,8 @@ from vanda_py.core.derivation import Derivation
 from vanda_py.core.vocabulary import ANY_WORD_ID, tokenize
 from vanda_py.runtime.arrays import OUT_OF_SPACE, Array, Scratch
 from vanda_py.runtime.jit import inline, kernel
-from vanda_py.text.tokens import Sentence, Token, chunks
+from vanda_py.text.scripts import kind_of
+from vanda_py.text.tokens import JOINER, Sentence, Token, chunks
 
 Range = tuple[int, int]
 
@@ -79,14 +80,30 @@ def traced_words(value: str, derivation: Derivation) -> list[list[Token]]:
     return _by_sentence(words, input.sentences)
 
 
+def keeps_order(derivation: Derivation) -> bool:
+    """Say whether the translations of the `ordered` tokens of a derivation's input are in order."""
+    input = derivation.origin.input
+    if not any(len(sentence.ordered) > 1 for sentence in input.sentences):
+        return True
+    tokens = [token for sentence in input.sentences for token in sentence.tokens]
+    read = (tokens[arc if input.positions is None else input.positions[arc]] for _, arc, _ in _links(derivation))
+    starts = [token.start for token in read if any(token in sentence.ordered for sentence in input.sentences)]
+    return starts == sorted(starts)
+
+
 def guessed_words(value: str, sentences: Sequence[Sentence]) -> list[list[Token]]:
-    """As `traced_words`, for a value without a derivation: only equal words are linked, in their order."""
+    """As `traced_words`, for a value without a derivation: only equal words and numbers are linked, in their order."""
     words, unused = _untraced(value), [token for sentence in sentences for token in sentence.tokens]
     for word in words:
-        if source := next((token for token in unused if token.word == word.word), None):
+        if source := next((token for token in unused if _likeness(token) == _likeness(word)), None):
             word.sources = (source,)
             unused.remove(source)
     return _by_sentence(words, sentences)
+
+
+def _likeness(token: Token) -> str:
+    word = token.word.strip(JOINER)
+    return "" if kind_of(word or JOINER) == "number" else word
 
 
 def _by_sentence(words: list[Token], sentences: Sequence[Sentence]) -> list[list[Token]]:

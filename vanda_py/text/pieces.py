@@ -13,7 +13,7 @@ import numpy as np
 
 from vanda_py.core.parts import Part
 from vanda_py.runtime.arrays import Array
-from vanda_py.text.scripts import clusters
+from vanda_py.text.scripts import EXTENDING, clusters, compiled
 
 _LONGEST_TO_LEARN_FROM = 200
 
@@ -56,8 +56,10 @@ class Pieces(Part, kind="pieces"):
 
     def cut(self, word: str) -> list[str]:
         """Return the pieces of a word. No cut lies inside a grapheme cluster."""
-        pieces = self._processor.encode(word, out_type=str) if word.isprintable() else [word]
+        pieces: list[str] = self._processor.encode(word, out_type=str) if word.isprintable() else [word]
         if len(pieces) == 1 or "".join(pieces) != word:
             return [word]
+        if not compiled(EXTENDING).search(word) and word.isalpha():
+            return pieces
         cuts = set(accumulate(map(len, pieces))) & set(accumulate(map(len, clusters(word))))
         return [word[start:stop] for start, stop in pairwise([0, *sorted(cuts)])]

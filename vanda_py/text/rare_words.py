@@ -123,7 +123,7 @@ class RareWords(Step, kind="rare words"):
 
     def _is_candidate(self, word: str) -> bool:
         is_rare = self.counts.get(word, 0) < _RARE and len(word) <= _LONGEST_WORD and word not in self._names
-        return is_rare and not any(each.isdigit() or each in "_./@" for each in word)
+        return is_rare and not any(each.isdigit() or each in "_./@&~" for each in word)
 
     def _rarity(self, parts: Sequence[str]) -> float:
         return -sum(math.log10(self.counts[part]) for part in parts) / len(parts)

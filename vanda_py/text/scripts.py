@@ -13,6 +13,9 @@ UNSPACED = (
 )
 """The letters of scripts that put no blanks between words."""
 
+EXTENDING = r"[\p{GCB=Extend}\p{GCB=SpacingMark}\p{GCB=ZWJ}]"
+"""What belongs to the grapheme cluster before it."""
+
 APOSTROPHES = "'\u2019"
 
 WIDE_MARK = r"[[\p{East_Asian_Width=W}\p{East_Asian_Width=F}\p{East_Asian_Width=H}]&&[\p{P}\p{Sm}]]"

@@ -6,15 +6,16 @@ from __future__ import annotations
 import html
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 from vanda_py.core.parts import Part
 from vanda_py.text.accents import INVISIBLE, normalized
 from vanda_py.text.pieces import Pieces
-from vanda_py.text.scripts import UNSPACED, clusters, compiled, kind_of
+from vanda_py.text.scripts import EXTENDING, UNSPACED, clusters, compiled, kind_of
 from vanda_py.text.steps import Step
 from vanda_py.text.tokens import Kind, Sentence, Token
 
@@ -26,17 +27,19 @@ _NEVER_LETTERS = r"[[\p{Terminal_Punctuation}\p{Quotation_Mark}\p{Bidi_Mirrored}
 _GAP = r"[\s\u200b\x1c-\x1f]"
 _INSIDE_WORDS = r"['’&@+~·]|\.(?!(?<=\p{Ll}\.)\p{Lu}\p{Ll})|(?<=\d)[,\u00a0\u202f٫٬](?=\d)"
 # A change of script parts words, where a language mixes scripts without blanks.
-_RUNS = (r"\p{Han}〆", r"\p{Hiragana}", r"\p{Katakana}ーｰ", UNSPACED)
+_SCRIPTS = [f"[[{script}]&&{UNSPACED}]" for script in (r"\p{Han}〆", r"\p{Hiragana}", r"\p{Katakana}ーｰ", UNSPACED)]
+_RUNS = "|".join(f"{script}[{script}{EXTENDING}{INVISIBLE}]*" for script in _SCRIPTS)
 _APOSTROPHE = re.compile("(?<=.)['’](?=.)")
 _TOKENISED_LINE = re.compile(r" [.,?!。、](?: |$)")
 _PLAIN_QUOTES = str.maketrans("“”„«»‘’‚", '"""""\'\'\'')
 
 _TOKENISED_SHARE = 0.8  # Of the punctuation that stands between blanks.
 _BOUND_SHARE = 0.8  # Of the words with a mark that are no other word without it.
+_COMMON_LETTER = 0.1  # With a mark in this share of all words, half of them suffice.
 _LEAST_HOSTS = 3
 _CHARACTERS_FOR_A_PIECE = int(__import__("os").environ.get("CPP", 200))
 _FEWEST_PIECES, _MOST_PIECES = 100, 30_000
-_CACHED_CHUNKS = 1 << 16
+_MOST_CACHED, _LONGEST_CACHED = 1 << 17, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +67,7 @@ class Segmenter(Part, kind="segmenter"):
             chunks.update([normalized(token.text) for token in sentence.tokens if token.kind == "word"])
         runs = Counter[str]()
         for chunk, count in chunks.items():
-            for run in () if chunk.isascii() else compiled(_runs()).findall(chunk):
+            for run in () if chunk.isascii() else compiled(_RUNS).findall(chunk):
                 runs[run] += count
         size = min(_MOST_PIECES, sum(len(run) * count for run, count in runs.items()) // _CHARACTERS_FOR_A_PIECE)
         plain = Segmenter(pieces=Pieces.learn(runs, size) if size >= _FEWEST_PIECES else None, has_unspaced=bool(runs))
@@ -81,10 +84,11 @@ class Segmenter(Part, kind="segmenter"):
 
     @cached_property
     def _pattern(self) -> Any:
-        letter = rf"(?:(?=[[\w{INVISIBLE}{re.escape(self.letters)}]--{UNSPACED}])\X)"
+        letter = rf"[[\w{INVISIBLE}{re.escape(self.letters)}]--{UNSPACED}]"
+        letters = f"{letter}[{letter}{EXTENDING}]*"
         inside = _INSIDE_WORDS + ("|[-/]" if self.tokenized else "")
-        word = rf"{letter}+(?:(?:{inside}){letter}+)*"
-        return compiled(rf"{_runs()}|{word}|\.{{2,}}(?!\p{{M}})|-{{2,}}(?!\p{{M}})|\*\*(?!\p{{M}})|(?!{_GAP})\X")
+        repeated = rf"(?:\.{{2,}}|-{{2,}}|\*\*){EXTENDING}*"
+        return compiled(rf"{_RUNS}|{letters}(?:(?:{inside}){letters})*|{repeated}|(?!{_GAP})\X")
 
     @cached_property
     def _spellings(self) -> Mapping[str, str]:
@@ -92,51 +96,48 @@ class Segmenter(Part, kind="segmenter"):
         return {html.unescape(word): word for word in self.known} | {word: word for word in self.known}
 
     @cached_property
-    def _cache(self) -> dict[str, list[_Cut]]:
-        return {}
+    def _caches(self) -> tuple[dict[str, list[_Cut]], dict[str, list[_Cut]]]:
+        """The cuts of short chunks, and of what the pattern finds in any chunk."""
+        return {}, {}
 
     def cut(self, sentence: Sentence, as_corpus: bool = False) -> None:
         """Cut the chunks of a sentence. With `as_corpus`, it is tokenised if the corpus was."""
-        is_cut = sentence.is_split or (self.tokenized and (as_corpus or _TOKENISED_LINE.search(sentence.raw)))
-        tokens, gap = [], ""
+        if sentence.is_split or (self.tokenized and (as_corpus or _TOKENISED_LINE.search(sentence.raw))):
+            _classify(sentence)
+            return
+        tokens, gap, known = [], "", self._caches[0]
         for chunk in sentence.tokens:
             text, gap = chunk.text, gap + chunk.gap
-            is_plain = chunk.kind != "word" or (text.isalnum() and text.isascii())
-            if is_plain or is_cut:
-                if not is_plain:
-                    chunk.word = chunk.text = normalized(text)
-                    chunk.kind = kind_of(chunk.word)
+            if chunk.kind != "word" or (text.isalnum() and text.isascii()):
                 chunk.gap, gap = gap, ""
                 tokens.append(chunk)
                 continue
-            done = 0
-            for word, piece, start, stop, kind in self._cache.get(text) or self._cuts(text):
-                tokens.append(Token(word, piece, gap + text[done:start], chunk.start + start, chunk.start + stop, kind))
+            first, done = chunk.start, 0
+            for word, piece, start, stop, kind in known.get(text) or self._chunk_cuts(text):
+                tokens.append(Token(word, piece, gap + text[done:start], first + start, first + stop, kind))
                 gap, done = "", stop
             gap += text[done:]
         sentence.tokens = tokens
 
-    def _cuts(self, chunk: str) -> list[_Cut]:
-        cuts: list[_Cut] = []
-        for start, stop in self._ranges(chunk):
-            text = normalized(chunk[start:stop])
-            plain = text.translate(_PLAIN_QUOTES)
-            cuts.append(
-                (self._spellings.get(text) or self._spellings.get(plain, text), text, start, stop, kind_of(text))
-            )
-        if len(self._cache) < _CACHED_CHUNKS:
-            self._cache[chunk] = cuts
-        return cuts
-
-    def _ranges(self, chunk: str) -> Iterator[tuple[int, int]]:
+    def _chunk_cuts(self, chunk: str) -> list[_Cut]:
         if chunk in self._spellings:
-            yield 0, len(chunk)
-            return
+            return [self._cut(chunk, 0)]
+        cuts, (chunks, matches) = list[_Cut](), self._caches
         for match in self._pattern.finditer(chunk):
-            start = match.start()
-            for part in self._parts(match[0]):
-                yield start, start + len(part)
-                start += len(part)
+            found, at = match[0], match.start()
+            own = matches.get(found) or _remembered(matches, found, self._match_cuts(found))
+            cuts += [(word, text, at + start, at + stop, kind) for word, text, start, stop, kind in own]
+        return _remembered(chunks, chunk, cuts)
+
+    def _match_cuts(self, found: str) -> list[_Cut]:
+        parts = self._parts(found)
+        return list(map(self._cut, parts, accumulate(map(len, parts), initial=0)))
+
+    def _cut(self, typed: str, start: int) -> _Cut:
+        word = text = normalized(typed)
+        if spellings := self._spellings:
+            word = spellings.get(text) or spellings.get(text.translate(_PLAIN_QUOTES), text)
+        return word, text, start, start + len(typed), kind_of(text)
 
     def _parts(self, word: str) -> Sequence[str]:
         if self.has_unspaced and kind_of(word[0]) == "unspaced":
@@ -162,8 +163,20 @@ class Segmenter(Part, kind="segmenter"):
         return list(filter(None, [*parts[:-1], parts[-1] + "".join(own)]))
 
 
-def _runs() -> str:
-    return "|".join(rf"(?:(?=[[{script}]&&{UNSPACED}])\X[{INVISIBLE}]*)+" for script in _RUNS)
+def _classify(sentence: Sentence) -> None:
+    """Give the tokens of a sentence that is already cut their normal form and their kind."""
+    is_normal = normalized(sentence.raw) == sentence.raw
+    for token in sentence.tokens:
+        if token.kind == "word":
+            if not is_normal:
+                token.word = token.text = normalized(token.text)
+            token.kind = kind_of(token.word)
+
+
+def _remembered(cache: dict[str, list[_Cut]], text: str, cuts: list[_Cut]) -> list[_Cut]:
+    if len(cache) < _MOST_CACHED and len(text) <= _LONGEST_CACHED:
+        cache[text] = cuts
+    return cuts
 
 
 def _is_tokenized(chunks: Mapping[str, int]) -> bool:
@@ -184,7 +197,8 @@ def _letters(words: set[str]) -> str:
             seen[mark] += 1
             is_quoted = word[0] == word[-1] == mark
             bound[mark] += not is_quoted and max(word.split(mark), key=len) not in words
-    return "".join(sorted(mark for mark in seen if bound[mark] >= _BOUND_SHARE * seen[mark]))
+    shares = {mark: 0.5 if seen[mark] >= _COMMON_LETTER * len(words) > _LEAST_HOSTS else _BOUND_SHARE for mark in seen}
+    return "".join(sorted(mark for mark in seen if bound[mark] >= shares[mark] * seen[mark]))
 
 
 def _clitics(words: set[str]) -> list[str]:

@@ -71,6 +71,7 @@ class Splitter(Part, kind="splitter"):
             return before.text not in abbreviations or stop.text != "."
         word = before.text
         is_short = len(word) == 1 or (len(word) <= _SHORT and word.istitle())
+        is_short |= len(word) < _LONGEST_ABBREVIATION and following[0].isdigit()
         is_doubtful = before.kind == "word" and (is_short or word.isdigit() or "." in word or word in abbreviations)
         return stop.text == "." and not is_doubtful
 
@@ -117,12 +118,12 @@ class Sentences(Step, kind="sentences"):
         for (start, stop), before, after in zip(pairwise([*starts, len(tokens)]), befores, afters, strict=True):
             tokens[start].gap = ""
             notes = sentence.notes | {"margins": (before, after, stop < len(tokens), tokens[stop - 1].kind)}
-            parts.append(Sentence(raw, tokens[start:stop], sentence.is_split, notes))
+            parts.append(Sentence(raw, tokens[start:stop], sentence.is_split, notes, ordered=sentence.ordered))
         return parts
 
     def finish(self, words: list[Token], sentence: Sentence) -> None:
         before, after, goes_on, last_kind = sentence.notes.get("margins", ("", "", False, ""))
-        if goes_on and words and after in ("", " "):
+        if goes_on and words and not after.strip(" "):
             # A wide full stop brings its own space, and a narrow one needs a blank.
             is_wide = kind_of(words[-1].text) == "wide mark"
             after = after if is_wide == (last_kind == "wide mark") else "" if is_wide else " "

@@ -15,9 +15,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from vanda_py.errors import VandaError
-from vanda_py.text.scripts import UNSPACED, compiled
+from vanda_py.text.scripts import EXTENDING, UNSPACED, compiled
 from vanda_py.text.steps import Pair, Step
-from vanda_py.text.tokens import LOST, RESERVED, Sentence, Token, chunks, mask, place_after, remove, tie
+from vanda_py.text.tokens import JOINER, LOST, RESERVED, Sentence, Token, chunks, mask, place_after, remove, tie
 
 
 class SpanKind(NamedTuple):
@@ -173,6 +173,7 @@ class Spans(Step, kind="spans"):
             done = stop
         if tokens:
             sentence.tokens = tokens + chunks(raw, done, len(raw))
+            sentence.ordered = [t for t in tokens if t.kind == "span" and _TAKES_NEXT_ARGUMENT.fullmatch(t.text)]
 
     prepare_target = prepare
 
@@ -188,6 +189,8 @@ class Spans(Step, kind="spans"):
     def finish(self, words: list[Token], sentence: Sentence) -> None:
         """Rules from elsewhere than training may lose or add a mask, so this counts them again."""
         unused = [token for token in sentence.tokens if token.kind in ("span", "tag")]
+        if not unused and _MASKS.isdisjoint([word.word for word in words]):
+            return
         for word in [word for word in words if word.word in _MASKS]:
             if source := next((token for token in word.sources if token in unused), None):
                 word.text, word.sources = source.text, (source,)
@@ -196,10 +199,12 @@ class Spans(Step, kind="spans"):
                 remove(words, word)
         for token in unused:
             place = place_after(words, token.start)
-            words.insert(place, Token(token.word, token.text, token.gap if place else "", sources=(token,)))
+            words.insert(
+                place, Token(token.word.strip(JOINER), token.text, token.gap if place else "", sources=(token,))
+            )
             if place == 0 and len(words) > 1:
                 words[0].gap, words[1].gap = words[1].gap, " "
-        _put_arguments_in_order(words)
+        _put_arguments_in_order(words, sentence.ordered)
 
 
 def _built_in(raw: str, start: int, stop: int) -> Iterator[_Match]:
@@ -211,7 +216,7 @@ def _built_in(raw: str, start: int, stop: int) -> Iterator[_Match]:
             yield _Match(*match.span(), kind, KINDS[kind].firm or is_surely_tag)
 
 
-_ANY_KIND = "|".join(rf"(?P<{name}>(?:{kind.pattern})\p{{M}}*)" for name, kind in KINDS.items())
+_ANY_KIND = "|".join(rf"(?P<{name}>(?:{kind.pattern}){EXTENDING}*)" for name, kind in KINDS.items())
 
 
 def _keys(sentence: Sentence) -> dict[Token, str]:
@@ -219,15 +224,9 @@ def _keys(sentence: Sentence) -> dict[Token, str]:
     return {token: _ARGUMENT_NUMBER.sub("", token.text) for token in sentence.tokens if token.word in _MASKS}
 
 
-def _arguments(words: Iterable[Token]) -> list[Token]:
-    """Return the placeholders of an output that take their values in the order in which they stand."""
-    spans = (word for word in words if word.sources and word.sources[0].kind == "span")
-    return [word for word in spans if _TAKES_NEXT_ARGUMENT.fullmatch(word.sources[0].text)]
-
-
-def _put_arguments_in_order(words: list[Token]) -> None:
-    """`%d` where a program passes a string would crash it."""
-    arguments = _arguments(words)
+def _put_arguments_in_order(words: list[Token], ordered: Sequence[Token]) -> None:
+    """The last resort where the search found no output in order: `%d` in the place of a string crashes a program."""
+    arguments = [word for word in words if word.word in _MASKS and word.sources and word.sources[0] in ordered]
     sources = sorted((word.sources[0] for word in arguments), key=lambda source: source.start)
     for word, source in zip(arguments, sources, strict=True):
         word.text, word.sources = source.text, (source,)

@@ -62,6 +62,8 @@ class Sentence:
     notes: dict[str, Any] = field(default_factory=dict)
     zones: list[tuple[int, int]] = field(default_factory=list)
     """Ranges of characters whose translation must stay in one piece."""
+    ordered: Sequence[Token] = ()
+    """Tokens whose translations should keep their order."""
     stays_whole: bool = False
     """Whether a step has ruled that the text is not to be split into sentences."""
 

@@ -21,7 +21,7 @@ from vanda_py.text.tokens import Sentence
 READING_WEIGHTS = {SPLIT: 0.0, VARIANT: -1.0, RARITY: -0.5, DISTANCE: -2.0, IN_WORDS: 0.0, SUBWORDS: 0.0}
 """The features of the other readings of a token, with weights from which tuning starts."""
 
-_SAMPLE_CHARACTERS = 8_000_000
+_SAMPLE_CHARACTERS = 6_000_000
 
 
 def learn_steps(
@@ -45,6 +45,6 @@ def learn_steps(
     add(AccessKeys.learn(pairs))
     add(Enclosures.learn(pairs))
     add(Numbers())
-    add(Case.learn(pairs))
+    add(Case.learn(pairs, target.tokenized))
     add(Spacing.learn(pairs, not source.tokenized, not target.tokenized))
     return tuple(steps), pairs
