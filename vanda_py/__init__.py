@@ -3,6 +3,7 @@
 from vanda_py import drawing
 from vanda_py.algebras.apply_modify import ApplyModifyGraphAlgebra
 from vanda_py.algebras.brackets import format_penn, parse_tree
+from vanda_py.algebras.curried import CurriedTreeAlgebra
 from vanda_py.algebras.feature_structure import FeatureStructure, parse_feature_structure
 from vanda_py.algebras.graphs import GraphAlgebra
 from vanda_py.algebras.penman_text import graph_blocks
@@ -71,6 +72,7 @@ from vanda_py.formats.tables.reader import read_rule_tables
 from vanda_py.formats.tables.weights import read_weights, write_weights
 from vanda_py.formats.tables.writer import write_glue, write_rule_table
 from vanda_py.grammar.binarize import binarize
+from vanda_py.grammar.fallback import with_fallback
 from vanda_py.grammar.inspection import Inspection, inspect
 from vanda_py.grammar.sources import RuleSource
 from vanda_py.grammar.table_limit import limit_table
@@ -103,6 +105,8 @@ from vanda_py.text.tokens import Sentence, Token
 from vanda_py.training.align.aligner import align, align_packed
 from vanda_py.training.checkpoints import discard_checkpoints
 from vanda_py.training.em import Round, count_rules, em
+from vanda_py.training.induction.assessment import Assessment, assess
+from vanda_py.training.induction.induce import induce
 from vanda_py.training.lexicon import train_context_lexicon
 from vanda_py.training.ngrams.kneser_ney import estimate_arpa, estimate_lm
 from vanda_py.training.ngrams.word_classes import cluster_words, estimate_class_lm
@@ -118,6 +122,7 @@ __all__ = [
     "Algebra",
     "Application",
     "ApplyModifyGraphAlgebra",
+    "Assessment",
     "BinarizingTreeAlgebra",
     "BinarizingTreeWithAritiesAlgebra",
     "Bitext",
@@ -126,6 +131,7 @@ __all__ = [
     "Components",
     "Confidence",
     "ContextLexicon",
+    "CurriedTreeAlgebra",
     "CycleError",
     "Decoder",
     "Decomposition",
@@ -195,6 +201,7 @@ __all__ = [
     "align_with",
     "all_derivations",
     "as_automaton",
+    "assess",
     "binarize",
     "check_destination",
     "cluster_words",
@@ -222,6 +229,7 @@ __all__ = [
     "format_penn",
     "graph_blocks",
     "hadamard",
+    "induce",
     "input_product",
     "inspect",
     "is_irtg",
@@ -272,6 +280,7 @@ __all__ = [
     "trim",
     "tune",
     "weight_of",
+    "with_fallback",
     "with_world",
     "without_corpus",
     "write_alto_corpus",

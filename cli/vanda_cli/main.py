@@ -12,6 +12,7 @@ from vanda_cli import drawing, forests, grammars, stages, visual
 from vanda_cli.console import Program, plain_messages, progress
 from vanda_cli.corpus_options import force_option
 from vanda_cli.decode import decode
+from vanda_cli.induce import induce
 from vanda_cli.learn import learn
 from vanda_cli.options import load_model, model_options
 from vanda_cli.resources import interruptible
@@ -87,7 +88,7 @@ def examples(directory: Path) -> None:
 
 _TASKS: dict[str, list[click.Command]] = {
     "Translate": [decode, translate, serve, stages.score],
-    "Make a translator": [train, learn, compile_model],
+    "Make a translator": [train, learn, induce, compile_model],
     "Run one stage of training": [stages.align, stages.extract, stages.lm, stages.tune],
     "Explore a model": [examples, *drawing.COMMANDS, grammars.inspect],
     "Work with grammars": [forests.parse, forests.sample, forests.em, grammars.binarize, grammars.convert],

@@ -26,6 +26,7 @@ from vanda_py.formats.tables.configuration import Configuration, read_configurat
 from vanda_py.formats.tables.dialects import CDEC, dialect_named
 from vanda_py.formats.tables.glue import PASS_THROUGH, built_in_rules
 from vanda_py.formats.tables.reader import read_rule_tables
+from vanda_py.grammar.fallback import with_fallback
 from vanda_py.grammar.table_limit import limit_table
 from vanda_py.model.manifest import MANIFEST
 from vanda_py.model.model import Model, open_model
@@ -166,12 +167,13 @@ def load_model(
     segments: bool = False,
     scorer: bool = True,
     world: PathLike | None = None,
+    guess: bool = False,
 ) -> Model:
     """Assemble a model as `vanda-py decode` does. Options that are given replace a directory's own.
 
     `lattices` says that inputs will bring features of their own, so no weight is reported as unused. `segments`
     says that they will bring rule tables, so no path is needed. Without `scorer`, a directory's scorer is left out.
-    `world` is a JSON file for the grammar's interpretations over sets.
+    `world` is a JSON file for the grammar's interpretations over sets. `guess` adds the rules of `with_fallback`.
     """
     model = _read(paths, weights, glue, pass_through, dialect, scorer, segments)
     if world is not None:
@@ -193,6 +195,9 @@ def load_model(
             model,
             grammar=limit_table(model.grammar, table_limit, model.features(), model.source, model.target),
         )
+    if guess:
+        grammar = with_fallback(model.grammar, model.source)
+        model = replace(model, grammar=grammar, weights=dict(grammar.weights))
     return model
 
 
