@@ -21,6 +21,7 @@ from vanda_py.training.numbered import checked_links, parallel_texts, usable_pai
 from vanda_py.training.preparation import Corpus
 from vanda_py.training.recipe import Recipe
 from vanda_py.training.subword_trial import with_helpful_subwords
+from vanda_py.training.tuning.search_settings import best_pop_limit
 from vanda_py.training.tuning.tune import check_references, tune
 from vanda_py.training.workspace import Workspace
 
@@ -93,7 +94,10 @@ def train(
         del corpus
         stages = stages.depending_on(recipe.rounds, dev)
         weights = stages.data("tuning", lambda: tune(model, *dev, rounds=recipe.rounds, jobs=jobs, scratch=scratch))
-    return remembering(calibrated(replace(model, weights=weights), *dev, jobs=jobs))
+    model = replace(model, weights=weights)
+    if recipe.rounds:
+        model = replace(model, pop_limit=best_pop_limit(model, *dev, jobs=jobs))
+    return remembering(calibrated(model, *dev, jobs=jobs))
 
 
 def _checked(
