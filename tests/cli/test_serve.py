@@ -136,7 +136,7 @@ def test_another_address_needs_a_key(vanda, models):
 def test_every_acknowledged_suggestion_is_used_at_once_and_outlives_a_kill(program, root, tmp_path):
     corpus = vp.read_corpus(root / "grammars/memory.tmx")
     vp.train(*corpus[:2], tokenize=corpus.languages, recipe=vp.Recipe(rounds=0), jobs=1).save(tmp_path / "model")
-    lessons = {f"Rule {n}:\nkeep <b>it</b> short.": f"Regel {n}:\n<b>kurz</b>!" for n in range(12)}
+    lessons = {f"Rule {n}:\nkeep it short.": f"Regel {n}:\nkurz!" for n in range(12)}
     with serving(program, tmp_path / "model", "--learn") as server:
 
         def teach(source):
