@@ -24,6 +24,9 @@ from harness import report
 from systems import DATA
 from treebank import synthetic_treebank
 
+_MOST_TOP_DOWN = 12
+"""On graphs with more nodes, Alto's top-down parser takes from seconds to minutes."""
+
 
 class Case(NamedTuple):
     name: str
@@ -145,6 +148,8 @@ def _compare(case: Case, seconds: float) -> dict[str, Any]:
     score, row = ours(), {"case": case.name, "vanda-py ms": round(_milliseconds(ours, seconds / 4), 3)}
     times = []
     for name, run in parsers.items():
+        if name == "top-down" and case.input.count("(") > _MOST_TOP_DOWN:
+            continue
         try:
             best = run()
             is_right = best is not None and math.isclose(math.log(best.getWeight()), score, abs_tol=1e-6)

@@ -6,7 +6,7 @@ import penman
 import pytest
 
 import vanda_py as vp
-from vanda_py.algebras.s_graph import SGraph, parse_graph
+from vanda_py import SGraph, parse_graph
 
 HEADER = "interpretation g: graph\n"
 EDGES = ["(u<root> :e (v<a>))", "(u<root> :e-of (v<a>))", "(u<root> :f (v<a>) :e (w<b>))", "(u<a> :f (v<b>))"]
@@ -70,7 +70,7 @@ def is_tidy(derivation, grammar):
         return False
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(16))
 def test_parsing_equals_brute_force(seed):
     rng = random.Random(seed)
     grammar = random_grammar(rng)

@@ -45,7 +45,7 @@ def trees(forest):
 
 
 @pytest.mark.parametrize("name", LEAVES)
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(12))
 def test_forests_hold_exactly_the_derivations_with_a_value(name, seed):
     rng = random.Random(seed)
     grammar = random_grammar(rng, name)

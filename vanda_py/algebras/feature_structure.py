@@ -38,6 +38,9 @@ class FeatureStructure:
         part = unifier.structure(node or 0)
         return part if isinstance(part.nodes[0], tuple) else part.nodes[0]
 
+    def __length_hint__(self) -> int:
+        return len(self.nodes)
+
     @cached_property
     def _hash(self) -> int:
         return hash(self.nodes)

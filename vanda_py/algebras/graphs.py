@@ -92,7 +92,7 @@ class GraphAlgebra(SortedAlgebra):
             operation = self.operation(label, len(arguments))
             return operation and self.operate(gluing, *operation, arguments)
         graph = self._leaf(label)
-        return graph and gluing.add(graph)
+        return gluing.add(graph) if graph else None
 
     def _leaf(self, leaf: str) -> SGraph | None:
         try:

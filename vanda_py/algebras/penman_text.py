@@ -137,12 +137,12 @@ def require_size(parts: int, depth: int = 0) -> None:
 
 def read_graphs(text: str, only_first: bool = False) -> GraphParts:
     """Read one or more graphs in a row as one. With `only_first`, ignore all that follows the first."""
-    import penman
+    import penman  # type: ignore[import-untyped]
 
     respelled, trees = _RESPELLED.sub(_respelled, text), []
     for start, stop in _graph_spans(respelled):
         try:
-            trees.append(penman.parse([respelled[start:stop]]))  # type: ignore[arg-type]
+            trees.append(penman.parse([respelled[start:stop]]))
         except penman.DecodeError as error:
             _fail(text, start + (error.offset or 0), _expectation(error.message or ""))
         if only_first:

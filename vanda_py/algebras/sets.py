@@ -102,7 +102,7 @@ class SetAlgebra(PartialAlgebra):
         return Relation(tuple(re.findall(_NAME, row)) for row in re.findall(_ROW, text))
 
     def accepts(self, input: Any, value: Relation) -> bool:
-        return value == {(row,) if isinstance(row, str) else tuple(row) for row in input}
+        return value == Relation((row,) if isinstance(row, str) else tuple(row) for row in input)
 
 
 def with_world(grammar: Grammar, world: World | str) -> Grammar:

@@ -211,7 +211,7 @@ class Derivation(Displayed):
 
     def _read_words(self, on: str) -> list[tuple[int, int]]:
         """As `word_origins`, but in the order of the input, since a graph can be written in many."""
-        interpretation, origins = self.origin.grammar.interpretation(on), {}
+        interpretation, origins = self.origin.grammar.interpretation(on), dict[int, tuple[int, int]]()
         for index, arcs in enumerate(self.origin.arcs(self.steps).rows()[1:]):
             symbols = interpretation.yields.row(self._nodes[index].rule)
             places = {interpretation.words.names[symbol]: at for at, symbol in enumerate(symbols) if symbol >= 0}

@@ -80,7 +80,8 @@ def covered_spans(grammar: Grammar, decomposition: Decomposition, on: str, max_s
         items = chart.items[: chart.counts["items"][0]]
         items = items[(items["words"] > 0) & (items["words"] >= items["stop"] - items["start"])]
         states = program.joins.states[items["kind"]]
-        return np.column_stack([items["start"], items["stop"], states])[states != NONE]
+        spans: Array = np.column_stack([items["start"], items["stop"], states])[states != NONE]
+        return spans
 
     return _with_chart(program, decomposition, max_span, read)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Hashable, Sequence
+from operator import length_hint
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +22,8 @@ from vanda_py.runtime.arrays import NONE, Ragged, copy_records
 _Evaluate = Callable[[int, str, list[Any]], Hashable]
 """Takes a rule, the word that its wildcard read, and its children's values."""
 
-_LOOKUPS = 8
+_EVALUATION = 8
+"""About the work of evaluating an image, in units of looking a known result up or handling one part of a value."""
 
 
 class _Edge(NamedTuple):
@@ -99,6 +101,7 @@ class _Split:
     """Splits each node of a hypergraph by the values of its derivations, of which None is one."""
 
     def __init__(self, edges: Sequence[_Edge], node_count: int, evaluate: _Evaluate, on: str) -> None:
+        self._work = -(_EVALUATION + 1) * len(edges)
         self.values: Vocabulary[Hashable] = Vocabulary()
         self.nodes: Vocabulary[tuple[int, int]] = Vocabulary()
         """Each is an old node and the number of a value."""
@@ -125,14 +128,16 @@ class _Split:
             earlier[old].append(new)
 
     def _add(self, number: int, tails: tuple[int, ...]) -> None:
-        # Looking a known result up is much cheaper than evaluating.
-        if max(len(self._known), len(self.origins) // _LOOKUPS) > len(self._edges) + limits.EVALUATED_EDGES:
+        self._work += 1
+        if self._work > _EVALUATION * limits.EVALUATED_EDGES:
             raise LimitError(f"the derivations have too many values in [{self._on}] to try them all")
         head, _, rule, word = self._edges[number]
         values = [self.nodes.names[tail][1] for tail in tails]
         key = (rule, word, *values)
         if key not in self._known:
-            self._known[key] = self.values.add(self._evaluate(rule, word, [self.values.names[v] for v in values]))
+            value = self._evaluate(rule, word, [self.values.names[each] for each in values])
+            self._known[key] = self.values.add(value)
+            self._work += _EVALUATION + length_hint(value)
         self.origins.append(number)
         self.heads.append(self.nodes.add((head, self._known[key])))
         self.tails.append(tails)
