@@ -1,0 +1,217 @@
+"""Measures glossaries and typed prefixes. All times are CPU time.
+
+    constraints.py glossary MODEL SOURCES REFERENCES
+    constraints.py typing MODEL SOURCES REFERENCES
+    constraints.py train-thot FOLDER SOURCES TARGETS
+    constraints.py typing-thot FOLDER SOURCES REFERENCES
+
+The last two need a Python with sil-machine and sil-thot, and nothing of ours.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import lzma
+import random
+import re
+import shutil
+import statistics
+from collections import Counter
+from collections.abc import Callable, Iterable
+from importlib.util import find_spec
+from pathlib import Path
+from time import process_time
+from typing import Any
+
+Figures = dict[str, Any]
+Suggest = Callable[[str, str], int]
+"""For the typed text and the rest of the reference, how many characters of that rest the system predicts."""
+
+TERMS = 200
+LEARNED_PAIRS = 100
+
+
+def read_lines(path: str) -> list[str]:
+    with (lzma.open if path.endswith(".xz") else open)(path, "rt", encoding="utf-8", newline="\n") as file:
+        return [line.rstrip("\n") for line in file]
+
+
+def milliseconds(seconds: list[float]) -> Figures:
+    ordered = sorted(seconds)
+    figures = {"median": statistics.median(ordered), "mean": statistics.mean(ordered)}
+    figures |= {"95%": ordered[len(ordered) * 95 // 100], "most": ordered[-1]}
+    return {name: round(1000 * value, 2) for name, value in figures.items()}
+
+
+def simulate(pairs: Iterable[tuple[str, str]], begin: Callable[[str], Suggest]) -> Figures:
+    """A translator accepts the suggestion as far as it is right, which is one stroke, and types the next character."""
+    characters = typed = accepted = 0
+    seconds = []
+    for source, reference in pairs:
+        done, started = 0, process_time()
+        suggest = begin(source)
+        while done < len(reference):
+            right = suggest(reference[:done], reference[done:])
+            seconds.append(process_time() - started)
+            accepted += right > 0
+            typed += done + right < len(reference)
+            done, started = done + right + 1, process_time()
+        characters += len(reference)
+    return {
+        "characters": characters,
+        "completions": len(seconds),
+        "% of characters not typed": round(100 - 100 * typed / characters, 1),
+        "% of keystrokes saved": round(100 - 100 * (typed + accepted) / characters, 1),
+        "ms": milliseconds(seconds),
+        "seconds in all": round(sum(seconds), 2),
+    }
+
+
+def shared_length(first: str, second: str) -> int:
+    return next(
+        (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), min(len(first), len(second))
+    )
+
+
+def typing(path: str, pairs: list[tuple[str, str]]) -> Figures:
+    import vanda_py as vp
+
+    decoder = vp.load_model(path).decoder()
+    decoder.translate(pairs[0][0], prefix="x y")  # Loads the kernels.
+
+    def begin(source: str) -> Suggest:
+        def suggest(typed: str, rest: str) -> int:
+            output = decoder.translate(source, prefix=typed)
+            assert output.startswith(typed), (source, typed, output)
+            return shared_length(output[len(typed) :], rest)
+
+        return suggest
+
+    return simulate(pairs, begin)
+
+
+def draw_terms(pairs: list[tuple[str, str]]) -> dict[str, str]:
+    """Pick pairs of long words that the references have wherever the sources do, and seldom elsewhere."""
+    sides = [[set(re.findall(r"(?<![^ ])[^\W\d_]{5,}(?![^ ,:?!])", line)) for line in pair] for pair in pairs]
+    sources, targets, both = Counter[str](), Counter[str](), Counter[tuple[str, str]]()
+    for (source, _), (ours, theirs) in zip(pairs, sides, strict=True):
+        sources.update(set(re.findall(r"[^\W\d]+", source.lower().replace("_", "").replace("~", ""))))
+        targets.update(theirs)
+        both.update({(word.lower(), other) for word in ours for other in theirs})
+    overlap = {(a, b): 2 * count / (sources[a] + targets[b]) for (a, b), count in both.items() if count > 1}
+    terms = {a: b for a, b in sorted(overlap, key=lambda pair: (overlap[pair], pair)) if overlap[a, b] >= 0.5}
+    return dict(random.Random(0).sample(sorted(terms.items()), min(TERMS, len(terms))))
+
+
+def glossary(path: str, pairs: list[tuple[str, str]]) -> Figures:
+    import vanda_py as vp
+
+    terms = draw_terms(pairs)
+    sources, references = map(list, zip(*pairs, strict=True))
+    models = {"without": vp.load_model(path), "with": vp.load_model(path).with_parts(vp.Glossary(terms))}
+    decoders = {name: model.decoder() for name, model in models.items()}
+    outputs: dict[str, list[str]] = {name: [] for name in models}
+    seconds = dict.fromkeys(models, 0.0)
+    for decoder in decoders.values():
+        decoder.translate(next(iter(terms)))
+    for number, source in enumerate(sources):
+        for name in sorted(decoders, reverse=number % 2 == 1):
+            started = process_time()
+            outputs[name].append(decoders[name].translate(source))
+            seconds[name] += process_time() - started
+
+    # Found without the code under test: a term between blanks or marks, with or without an access key.
+    words = [re.findall(r"(?<![^ '\"(])\w+(?=[.,:?!'\")]*(?: |$))", re.sub(r"\B[_~]", "", line)) for line in sources]
+    wanted = [
+        (number, terms[word.lower()]) for number, row in enumerate(words) for word in row if word.lower() in terms
+    ]
+    figures: Figures = {"terms": len(terms), "occurrences": len(wanted), "lines with one": len(dict(wanted))}
+    for name, lines in outputs.items():
+        plain = [re.sub("[_~]", "", line).casefold() for line in lines]
+        figures[name] = {
+            "obeyed": sum(form.casefold() in plain[number] for number, form in wanted),
+            "BLEU": round(vp.score(lines, references).score, 2),
+            "ms a line": round(1000 * seconds[name] / len(lines), 2),
+        }
+    return figures
+
+
+def thot_settings() -> dict[str, Any]:
+    from machine.tokenization import LatinWordTokenizer
+
+    tokenizers = {"source_tokenizer": LatinWordTokenizer(), "target_tokenizer": LatinWordTokenizer()}
+    return tokenizers | {"lowercase_source": True, "lowercase_target": True}
+
+
+def train_thot(folder: str, pairs: list[tuple[str, str]]) -> Figures:
+    """Train with the configuration that sil-machine gives a new model."""
+    from machine.corpora import DictionaryTextCorpus, MemoryText, TextRow
+    from machine.translation import UnigramTruecaser
+    from machine.translation.thot import ThotSmtModelTrainer
+
+    package = find_spec("machine")
+    assert package and package.origin
+    shutil.copytree(Path(package.origin).parent / "jobs/thot/thot-new-model", folder)
+    rows = ([TextRow("text", number, [line]) for number, line in enumerate(side)] for side in zip(*pairs, strict=True))
+    source, target = (DictionaryTextCorpus(MemoryText("text", own)) for own in rows)
+    started, settings = process_time(), thot_settings()
+    with ThotSmtModelTrainer("hmm", source.align_rows(target), Path(folder, "smt.cfg"), **settings) as trainer:
+        trainer.train()
+        trainer.save()
+    truecaser = UnigramTruecaser()
+    for _, line in pairs:
+        truecaser.train_segment(list(settings["target_tokenizer"].tokenize(line)))
+    truecaser.save(Path(folder, "case.txt"))
+    return {"seconds": round(process_time() - started)}
+
+
+def typing_thot(folder: str, pairs: list[tuple[str, str]]) -> Figures:
+    """Thot suggests tokens, so it is given their spacing and the capital of a line's first letter for nothing."""
+    from machine.translation import InteractiveTranslatorFactory, UnigramTruecaser
+    from machine.translation.thot import ThotSmtModel
+
+    settings = thot_settings()
+    model = ThotSmtModel(
+        "hmm", Path(folder, "smt.cfg"), truecaser=UnigramTruecaser(Path(folder, "case.txt")), **settings
+    )
+    factory = InteractiveTranslatorFactory(model, settings["target_tokenizer"])
+
+    def begin(source: str) -> Suggest:
+        translator = factory.create(source)
+
+        def suggest(typed: str, rest: str) -> int:
+            translator.set_prefix(typed)
+            best = next(translator.get_current_results(), None)
+            tokens = "".join(best.target_tokens if best else ())
+            tokens = tokens[len("".join(typed.split())) :] if typed else rest[0] + tokens[1:]
+            if not typed and not (best and best.target_tokens and best.target_tokens[0][0].lower() == rest[0].lower()):
+                return 0
+            places = [place for place, each in enumerate(rest) if not each.isspace()]
+            return [*places, len(rest)][shared_length(tokens, "".join(rest.split()))]
+
+        return suggest
+
+    figures, seconds = simulate(pairs, begin), []
+    for pair in pairs[:LEARNED_PAIRS]:
+        started = process_time()
+        model.train_segment(*pair)
+        seconds.append(process_time() - started)
+    return figures | {"ms to learn a pair": milliseconds(seconds)}
+
+
+def main() -> None:
+    tasks = {"glossary": glossary, "typing": typing, "train-thot": train_thot, "typing-thot": typing_thot}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("task", choices=tasks)
+    for name in ("model", "sources", "targets"):
+        parser.add_argument(name)
+    parser.add_argument("--lines", type=int, help="Use only so many lines, spread evenly.")
+    arguments = parser.parse_args()
+    pairs = list(zip(read_lines(arguments.sources), read_lines(arguments.targets), strict=True))
+    pairs = pairs[:: max(1, len(pairs) // (arguments.lines or len(pairs)))][: arguments.lines]
+    print(json.dumps(tasks[arguments.task](arguments.model, pairs), indent=2))
+
+
+if __name__ == "__main__":
+    main()
