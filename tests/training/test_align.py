@@ -16,7 +16,7 @@ def test_posteriors_equal_the_sum_over_all_alignments(seed):
     counts = hmm.Tables(np.zeros(cells, np.int64), np.zeros((2, 4), np.int64), np.zeros(model.jumps.shape, np.int64))
     rows = [(np.array([0, size]), np.arange(size, dtype=np.int32)) for size in lengths]
     posteriors = np.empty((cells, 2))
-    hmm.expect(*rows, np.arange(cells, dtype=np.int32), model, True, hmm.Work.allocate(4), counts, posteriors)
+    hmm.expect(*rows, np.arange(cells, dtype=np.int32), model, hmm.WITH_JUMPS, hmm.Work.allocate(4), counts, posteriors)
 
     for direction, (given, generated) in enumerate((lengths, lengths[::-1])):
         lexical = model.lexical[:, direction].reshape(lengths).astype(float)
@@ -60,6 +60,12 @@ def test_a_known_alignment_is_found_for_any_number_of_jobs_and_shards(monkeypatc
     assert vp.align(sources, targets, jobs=3) == found
     monkeypatch.setattr("vanda_py.training.align.aligner._SHARD_CELLS", 2000)
     assert vp.align(sources, targets, jobs=2) == found
+
+
+def test_words_that_always_swap_are_linked_across_in_a_small_corpus():
+    pairs = list(itertools.product(range(6), repeat=2))[2:]
+    found = vp.align([f"verb{v} noun{n}" for v, n in pairs], [f"N{n} V{v}" for v, n in pairs])
+    assert [list(links) for links in found] == [[(0, 1), (1, 0)]] * len(pairs)
 
 
 def grow_diag_final_and(forward, reverse):

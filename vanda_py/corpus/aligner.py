@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from vanda_py.corpus.hmm import ADDED_COUNT, ADDED_EMPTY, REACH, Tables, Work, expect, jump_weights
+from vanda_py.corpus.hmm import ADDED_COUNT, ADDED_EMPTY, REACH, WITH_JUMPS, Tables, Work, expect, jump_weights
 from vanda_py.corpus.lexicon import SOURCE_SIDE, TARGET_SIDE, Lexicon, column_of, link_count
 from vanda_py.corpus.occurrences import AlignedCorpus
 from vanda_py.corpus.symmetrize import links_of
@@ -40,7 +40,7 @@ def align_pairs(lexicon: Lexicon, jumps: Array, sources: Ragged, targets: Ragged
     places = [Ragged(side.offsets, np.arange(len(side.values), dtype=np.int32)) for side in (sources, targets)]
     work, posteriors = Work.allocate(int(max(rows.max(), columns.max()))), np.empty((cells, 2))
     unused = Tables(np.zeros(0, np.int64), np.zeros((2, 0), np.int64), np.zeros(jumps.shape, np.int64))
-    expect(places[0], places[1], np.arange(cells, dtype=np.int32), model, True, work, unused, posteriors)
+    expect(places[0], places[1], np.arange(cells, dtype=np.int32), model, WITH_JUMPS, work, unused, posteriors)
     return links_of(rows, columns, posteriors, method)
 
 

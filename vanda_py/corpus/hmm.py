@@ -22,7 +22,9 @@ ADDED_COUNT, ADDED_EMPTY = 1e-4, 0.01
 """What smoothing adds to the count of each pair of words, and of each word with the empty one."""
 
 EMPTY = 0.15
-_TENSION = 4.0
+
+WITH_JUMPS = -1.0
+"""In place of a tension, this asks for the HMM."""
 
 
 class Tables(NamedTuple):
@@ -61,12 +63,12 @@ def jump_weights(counts: Array) -> Array:
 
 
 @inline
-def _near_diagonal(work: Work, direction: int, generated: int, given: int) -> None:
-    """Posteriors of a model without transitions that prefers the diagonal, as a start."""
+def _near_diagonal(work: Work, direction: int, generated: int, given: int, tension: float) -> None:
+    """Posteriors of a model without transitions that prefers the diagonal, the more the higher the tension."""
     for j in range(generated):
         total = prior_total = 0.0
         for i in range(given):
-            distance = _TENSION * abs((i + 0.5) / given - (j + 0.5) / generated)
+            distance = tension * abs((i + 0.5) / given - (j + 0.5) / generated)
             prior = 1 / (1 + distance + distance * distance / 2)
             work.posteriors[direction, j, i] = prior * work.emissions[j, i]
             total, prior_total = total + prior * work.emissions[j, i], prior_total + prior
@@ -146,7 +148,7 @@ def expect(
     targets: tuple[Array, Array],
     cells: Array,
     model: Tables,
-    with_jumps: bool,
+    tension: float,
     work: Work,
     counts: Tables,
     posteriors: Array,
@@ -168,10 +170,10 @@ def expect(
                 work.vectors[0, j] = model.empty[direction, words[start + j]]
                 for i in range(given):
                     work.emissions[j, i] = model.lexical[cells[cell + j * row + i * column], direction]
-            if with_jumps:
+            if tension == WITH_JUMPS:
                 _forward_backward(work, direction, generated, given, model.jumps, counting, counts.jumps)
             else:
-                _near_diagonal(work, direction, generated, given)
+                _near_diagonal(work, direction, generated, given, tension)
 
         if not counting:
             for i in range(source_length):

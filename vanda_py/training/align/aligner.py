@@ -16,7 +16,7 @@ import numpy as np
 from vanda_py.core.grammar import LINK
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.corpus import symmetrize as symmetrization
-from vanda_py.corpus.hmm import ADDED_COUNT, ADDED_EMPTY, REACH, UNIT, Tables, Work, expect, jump_weights
+from vanda_py.corpus.hmm import ADDED_COUNT, ADDED_EMPTY, REACH, UNIT, WITH_JUMPS, Tables, Work, expect, jump_weights
 from vanda_py.formats.corpus import Links, PackedLinks
 from vanda_py.formats.files import PathLike
 from vanda_py.runtime.arrays import Array, Ragged, offsets_of, run_starts
@@ -28,7 +28,8 @@ from vanda_py.runtime.spill import Stored
 from vanda_py.training.numbered import Text, parallel_texts, usable_pairs
 from vanda_py.training.workspace import Workspace
 
-_ROUNDS_WITHOUT_JUMPS, _ROUNDS_WITH_JUMPS = 3, 4
+# The first rounds go by which words meet. Were position to count from the start, a small corpus could not overrule it.
+_ROUNDS = (0.0, 1.0, 4.0, *[WITH_JUMPS] * 4)
 _SHARD_CELLS = 1 << 21
 _BYTES_PER_CELL = 50
 
@@ -92,10 +93,10 @@ class _Shard:
     rows: Stored
     """For each of those numbers, the row in the model."""
 
-    def expect(self, model: Tables, with_jumps: bool, counts: Tables, posteriors: Array) -> None:
+    def expect(self, model: Tables, tension: float, counts: Tables, posteriors: Array) -> None:
         own = model._replace(lexical=model.lexical.take(self.rows.load(), axis=0))
         work = Work.allocate(int(max(self.sources.lengths.max(), self.targets.lengths.max())))
-        expect(self.sources, self.targets, self.cells.load(), own, with_jumps, work, counts, posteriors)
+        expect(self.sources, self.targets, self.cells.load(), own, tension, work, counts, posteriors)
 
 
 def _cut(sources: Ragged, targets: Ragged, workspace: Workspace) -> tuple[list[_Shard], Array]:
@@ -156,9 +157,9 @@ def _no_counts(model: Tables, word_pairs: int) -> Tables:
     return Tables(np.zeros(word_pairs, np.int64), *(np.zeros(each.shape, np.int64) for each in model[1:]))
 
 
-def _count(model: Tables, with_jumps: bool, shard: _Shard) -> Tables:
+def _count(model: Tables, tension: float, shard: _Shard) -> Tables:
     counts = _no_counts(model, shard.rows.count())
-    shard.expect(model, with_jumps, counts, np.empty((0, 2)))
+    shard.expect(model, tension, counts, np.empty((0, 2)))
     return counts
 
 
@@ -167,10 +168,10 @@ def _train(shards: list[_Shard], keys: Array, word_count: int, workspace: Worksp
     jumps = np.tile(0.6 ** np.abs(np.arange(-REACH, REACH + 1) - 1), (2, 1))
     model = Tables(np.ones((len(keys), 2), np.float32), np.ones((2, word_count)), jumps)
     counts = _no_counts(model, len(keys))
-    for with_jumps in tracked([False] * _ROUNDS_WITHOUT_JUMPS + [True] * _ROUNDS_WITH_JUMPS):
+    for tension in tracked(_ROUNDS):
         for each in counts:
             each.fill(0)
-        shares = workspace.map(partial(_count, model, with_jumps), shards, 32 * shards[0].rows.count())
+        shares = workspace.map(partial(_count, model, tension), shards, 32 * shards[0].rows.count())
         for shard, own in zip(tracked(shards), shares, strict=True):
             np.add.at(counts.lexical, shard.rows.load(), own.lexical)
             counts.empty[:] += own.empty
@@ -178,7 +179,7 @@ def _train(shards: list[_Shard], keys: Array, word_count: int, workspace: Worksp
         _normalize(keys, counts.lexical, np.zeros((2, word_count)), model.lexical)
         empty = counts.empty / UNIT + ADDED_EMPTY
         model.empty[:] = empty / empty.sum(axis=1, keepdims=True)
-        if with_jumps:
+        if tension == WITH_JUMPS:
             model.jumps[:] = jump_weights(counts.jumps / UNIT)
     return model
 
@@ -186,7 +187,7 @@ def _train(shards: list[_Shard], keys: Array, word_count: int, workspace: Worksp
 def _link(model: Tables, method: str, shard: _Shard) -> Ragged:
     rows, columns = shard.sources.lengths, shard.targets.lengths
     posteriors = np.empty(((rows * columns).sum(), 2))
-    shard.expect(model, True, _no_counts(model, 0), posteriors)
+    shard.expect(model, WITH_JUMPS, _no_counts(model, 0), posteriors)
     return symmetrization.links_of(rows, columns, posteriors, method)
 
 
