@@ -22,6 +22,7 @@ LAYERS = [
     "text",
     "formats",
     "corpus",
+    "constraints",
     "decoder",
     "model",
     "training",

@@ -19,6 +19,9 @@ from vanda_py.algebras.trees import (
 )
 from vanda_py.algebras.tuples import Components, LcfrsAlgebra, MbotAlgebra
 from vanda_py.algebras.unification import FeatureStructureAlgebra
+from vanda_py.constraints.glossary import Glossary, read_glossary
+from vanda_py.constraints.prefix import Prefix
+from vanda_py.constraints.protocol import Constraint
 from vanda_py.core.algebra import Algebra, PartialAlgebra
 from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.decomposition import Decomposition
@@ -130,6 +133,7 @@ __all__ = [
     "CompiledFeature",
     "Components",
     "Confidence",
+    "Constraint",
     "ContextLexicon",
     "CurriedTreeAlgebra",
     "CycleError",
@@ -143,6 +147,7 @@ __all__ = [
     "FileReport",
     "Forest",
     "FormatError",
+    "Glossary",
     "Grammar",
     "GrammarError",
     "GraphAlgebra",
@@ -163,6 +168,7 @@ __all__ = [
     "PartialAlgebra",
     "Passage",
     "PerProcess",
+    "Prefix",
     "RareWords",
     "Recipe",
     "Rescorer",
@@ -259,6 +265,7 @@ __all__ = [
     "read_automaton",
     "read_bitext",
     "read_corpus",
+    "read_glossary",
     "read_input_lines",
     "read_irtg",
     "read_lines",

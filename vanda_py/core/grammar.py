@@ -101,6 +101,9 @@ class Lookup(Protocol):
     def find(self, input: StringAutomaton, max_span: int | None) -> Found:
         """Return all the rules that an input can use."""
 
+    def with_rules(self, input: StringAutomaton, max_span: int | None, rules: Sequence[Rule]) -> Grammar | None:
+        """Return a grammar for this input alone that has further rules, or None if there is no quick way to one."""
+
     def grammar(self, weights: Mapping[str, float]) -> Grammar:
         """Return the whole grammar under some weights."""
 

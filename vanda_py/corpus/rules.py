@@ -6,7 +6,7 @@ places in the corpus, so their features are exact and a lookup costs a small par
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -18,17 +18,18 @@ from vanda_py.algebras.strings import WideStringAlgebra
 from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.derivation import Derivation
 from vanda_py.core.forest import RuleList
-from vanda_py.core.grammar import Found, Grammar
+from vanda_py.core.grammar import COLUMNS, Found, Grammar, Rule
 from vanda_py.core.parts import Part
 from vanda_py.core.vocabulary import Vocabulary
 from vanda_py.core.weights import weight_of
 from vanda_py.corpus.bundles import Shelf, Sources, Work, fetch_bundles
 from vanda_py.corpus.exact_matches import MATCH_LABEL, match_of
+from vanda_py.corpus.further_rules import LONGEST_IMAGE, FurtherRules
 from vanda_py.corpus.index import Index, list_sides, write_occurrence
 from vanda_py.corpus.learned_rules import LearnedRules
 from vanda_py.corpus.matching import matching_sides
 from vanda_py.corpus.memory import Memory, Origin
-from vanda_py.corpus.occurrences import MAX_GAPS, MAX_SOURCE_SYMBOLS, MAX_SPAN, OCCURRENCE, Spelling
+from vanda_py.corpus.occurrences import MAX_GAPS, MAX_SOURCE_SYMBOLS, OCCURRENCE, Spelling
 from vanda_py.corpus.origins import pairs_with_rule
 from vanda_py.corpus.rule_features import DEFAULT_WEIGHTS, LEARNED, Speller
 from vanda_py.errors import GrammarError
@@ -104,10 +105,21 @@ class CorpusRules(Part, kind="corpus rules"):
 class _Shelved:
     """A shelf, with the one rule list under which the output product remembers its ranking."""
 
-    def __init__(self, capacity: int, built_in: Grammar, learned: LearnedRules) -> None:
+    def __init__(self, capacity: int, built_in: Grammar, learned: LearnedRules, memory: Memory) -> None:
         self.capacity, self.learned = capacity, learned
         self.shelf = Shelf.allocate(capacity, built_in, built_in.states.ids[PHRASE])
         self.rule_list = RuleList(self.shelf.listed_rules, self.shelf.listed_scores)
+        self.further = FurtherRules(self.shelf, built_in, memory.words)
+
+
+class _Answered:
+    """Stands in for a lookup while one input is parsed, whose rules it has already found."""
+
+    def __init__(self, lookup: _Lookup, found: Found) -> None:
+        self.part, self.grammar, self.with_rules, self._found = lookup.part, lookup.grammar, lookup.with_rules, found
+
+    def find(self, input: StringAutomaton, max_span: int | None) -> Found:
+        return self._found
 
 
 class _Lookup:
@@ -124,7 +136,7 @@ class _Lookup:
             [*glue_rules(CDEC, {}) * part.glue, *[pass_through_rule(CDEC)] * part.pass_through]
         )
         # All the grammars that are made from the built-in one share what it knows about its rules.
-        for on, longest in ((SOURCE, MAX_SOURCE_SYMBOLS), (TARGET, MAX_SPAN)):
+        for on, longest in ((SOURCE, MAX_SOURCE_SYMBOLS), (TARGET, LONGEST_IMAGE)):
             self._built_in.longest_yield(on, longest)
             self._built_in.nonlinear(on)
         vector = np.array([weight_of(weights, name) for name in self._built_in.feature_names.names], np.float64)
@@ -157,7 +169,7 @@ class _Lookup:
         with memory.current() as lessons:
             keys = np.append(keys, lessons.rules.chains.links["source"])
             capacity = len(index.entries) + len(lessons.rules.chains.links) + _SHELF_RULES
-            return self._fetch(keys, _Shelved(capacity, self._built_in, lessons.rules))[1].grammar
+            return self._fetch(keys, _Shelved(capacity, self._built_in, lessons.rules, memory))[1].grammar
 
     def find(self, input: StringAutomaton, max_span: int | None) -> Found:
         memory = self.part.memory
@@ -167,9 +179,18 @@ class _Lookup:
         keys = matching_sides(self.part.index, learned.bitmap, input, words, max_span)
         with memory.lock:
             if self._shelved is None or self._shelved.learned is not learned:
-                self._shelved = _Shelved(_SHELF_RULES, self._built_in, learned)
+                self._shelved = _Shelved(_SHELF_RULES, self._built_in, learned, memory)
             self._shelved, found = self._fetch(keys, self._shelved)
         return found
+
+    def with_rules(self, input: StringAutomaton, max_span: int | None, rules: Sequence[Rule]) -> Grammar | None:
+        with self.part.memory.lock:
+            found, shelved = self.find(input, max_span), self._shelved
+            if not shelved or not (runs := shelved.further.among(found.firsts, found.sizes, rules)):
+                return None
+            found = Found(self._so_far(shelved), found.rule_list, *runs)
+        columns = {name: getattr(found.grammar, name) for name in COLUMNS}
+        return Grammar.lazy(found.grammar, self._all, _Answered(self, found), **columns)
 
     def _fetch(self, keys: Array, shelved: _Shelved) -> tuple[_Shelved, Found]:
         """Return the shelf that has the rules of some sides, which may be a new one, and those rules."""
@@ -180,11 +201,12 @@ class _Lookup:
         while (count := fetch_bundles(keys, sources, shelved.shelf, self._work, runs, built_in)) == OUT_OF_SPACE:
             if shelved.shelf.used[0]["requests"] == 1:
                 capacity = 4 * shelved.capacity
-            shelved = _Shelved(capacity, self._built_in, shelved.learned)
-        return shelved, Found(self._so_far(shelved.shelf), shelved.rule_list, runs[0, :count], runs[1, :count])
+            shelved = _Shelved(capacity, self._built_in, shelved.learned, self.part.memory)
+        return shelved, Found(self._so_far(shelved), shelved.rule_list, runs[0, :count], runs[1, :count])
 
-    def _so_far(self, shelf: Shelf) -> Grammar:
+    def _so_far(self, shelved: _Shelved) -> Grammar:
         """Return the grammar of the rules that a shelf has now."""
+        shelf, further = shelved.shelf, shelved.further
         count = int(shelf.used[0]["rules"])
         sources, targets, links, features = shelf.columns.rows(count)
         source_words, target_words = self.part.memory.words
@@ -193,6 +215,8 @@ class _Lookup:
             self._all,
             self,
             heads=shelf.heads[:count],
+            label_names=further.label_names,
+            feature_names=further.feature_names,
             labels=shelf.labels[:count],
             glue=shelf.glue[:count],
             children=Ragged(shelf.child_offsets[: count + 1], shelf.children[: shelf.child_offsets[count]]),

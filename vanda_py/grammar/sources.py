@@ -26,4 +26,9 @@ def with_rules_for(
 ) -> Grammar:
     """Return a grammar that has all that a sentence can use: the grammar's own rules, and those of the sources."""
     further = [rule for source in sources for rule in source.rules(sentence)]
-    return grammar.narrowed(sentence, on, max_span).extended(further) if further else grammar
+    if not further:
+        return grammar
+    quick = (
+        grammar.lookup.with_rules(sentence, max_span, further) if grammar.lookup and grammar.is_looked_up(on) else None
+    )
+    return grammar.narrowed(sentence, on, max_span).extended(further) if quick is None else quick

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from vanda_py.constraints.glossary import read_glossary
 from vanda_py.core.algebra import UnsupportedAlgebra
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.parts import Part
@@ -168,19 +169,22 @@ def load_model(
     scorer: bool = True,
     world: PathLike | None = None,
     guess: bool = False,
+    glossary: PathLike | Sequence[PathLike] = (),
 ) -> Model:
     """Assemble a model as `vanda-py decode` does. Options that are given replace a directory's own.
 
     `lattices` says that inputs will bring features of their own, so no weight is reported as unused. `segments`
     says that they will bring rule tables, so no path is needed. Without `scorer`, a directory's scorer is left out.
     `world` is a JSON file for the grammar's interpretations over sets. `guess` adds the rules of `with_fallback`.
+    `glossary` adds to those that a directory has.
     """
     model = _read(paths, weights, glue, pass_through, dialect, scorer, segments)
     if world is not None:
         model = replace(model, grammar=read_world(world, model.grammar))
-    if lm_paths := list(lm) if isinstance(lm, Sequence) and not isinstance(lm, str) else [lm]:
+    if lm_paths := _listed(lm):
         model = replace(model, parts=tuple(part for part in model.parts if not isinstance(part, NgramModel)))
     model = _with_language_models(_directed(model, source, target), lm_paths, weights is None)
+    model = model.with_parts(*(read_glossary(path, model.languages) for path in _listed(glossary)))
     model = replace(
         model,
         grammar=_usable(model),
@@ -199,6 +203,10 @@ def load_model(
         grammar = with_fallback(model.grammar, model.source)
         model = replace(model, grammar=grammar, weights=dict(grammar.weights))
     return model
+
+
+def _listed(paths: PathLike | Sequence[PathLike]) -> list[PathLike]:
+    return list(paths) if isinstance(paths, Sequence) and not isinstance(paths, str) else [paths]
 
 
 def _directed(model: Model, source: str | None, target: str | None) -> Model:
