@@ -24,6 +24,10 @@ input_format_option = click.option(
     help="plf is one lattice a line.",
 )
 
+glossary_option = click.option(
+    "--glossary", type=FILE, multiple=True, help="Terms to obey, as TSV, CSV or TBX; repeatable."
+)
+
 DIALECTS = click.Choice(["cdec", "joshua", "moses"])
 
 _GRAMMAR_OPTIONS = (
@@ -47,6 +51,7 @@ _MODEL_OPTIONS = (
     click.option(
         "--to", "target", metavar="NAME", help="Interpretation of the output.  [default: the first other one]"
     ),
+    glossary_option,
     click.option("--lm", multiple=True, type=FILE, help="ARPA language model; repeatable."),
     click.option(
         "--pop-limit", type=POSITIVE, metavar="N", help="Cube pruning's budget for each node.  [default: 200]"
@@ -66,6 +71,7 @@ _MODEL_OPTIONS = (
     ),
     click.option("--table-limit", type=POSITIVE, metavar="N", help="Keep only the best N rules for each source side."),
     click.option("--world", type=FILE, help="What a grammar over sets speaks of, in JSON."),
+    click.option("--guess", is_flag=True, help="Where a sentence has no parse, skip the fewest words that give one."),
     click.option("--no-scorer", is_flag=True, help="Leave out the visual scorer of a model directory."),
 )
 

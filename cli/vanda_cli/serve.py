@@ -13,6 +13,7 @@ import click
 
 from vanda_cli.console import plain_messages
 from vanda_cli.corpus_options import jobs_option
+from vanda_cli.options import glossary_option
 
 if TYPE_CHECKING:
     from vanda_cli.server.service import Served
@@ -35,7 +36,7 @@ def _listen(host: str, port: int, has_key: bool) -> socket.socket:
     return listener
 
 
-def _load(path: str, languages: tuple[str, str] | None, learns: bool) -> Served:
+def _load(path: str, languages: tuple[str, str] | None, glossaries: tuple[str, ...], learns: bool) -> Served:
     import vanda_py as vp
     from vanda_cli.server.service import Served
 
@@ -43,6 +44,7 @@ def _load(path: str, languages: tuple[str, str] | None, learns: bool) -> Served:
     source, target = languages or model.languages
     if not (source and target):
         raise vp.VandaError(f"{path} does not name its languages; give them with --languages SRC TGT")
+    model = model.with_parts(*(vp.read_glossary(each, (source, target)) for each in glossaries))
     if learns:
         model.learn([], [])  # A model that cannot learn says so now.
     served = Served(model, source.replace("_", "-"), target.replace("_", "-"))
@@ -68,6 +70,7 @@ def _load(path: str, languages: tuple[str, str] | None, learns: bool) -> Served:
     metavar="SECONDS",
     help="For one request.",
 )
+@glossary_option
 @jobs_option
 def serve(
     paths: tuple[str, ...],
@@ -77,6 +80,7 @@ def serve(
     learn: bool,
     languages: tuple[tuple[str, str], ...],
     timeout: float,
+    glossary: tuple[str, ...],
     jobs: int | None,
 ) -> None:
     """Answer other programs, in the API of LibreTranslate.
@@ -85,13 +89,16 @@ def serve(
     """
     if languages and len(languages) != len(paths):
         raise click.UsageError("Give --languages once for each MODEL.")
+    if len(paths) > 1 and len(glossary) not in (0, len(paths)):
+        raise click.UsageError("With several models, give --glossary once for each MODEL.")
+    glossaries = [(each,) for each in glossary] if glossary and len(paths) > 1 else [glossary] * len(paths)
     try:
         from vanda_cli.server.application import Rules, run
         from vanda_cli.server.service import Service
     except ModuleNotFoundError as error:
         raise click.ClickException(f"serve needs {error.name}; install vanda-py with the extra [server]") from None
     with _listen(host, port, bool(api_key)) as listener, plain_messages():
-        models = [_load(path, own, learn) for path, own in zip_longest(paths, languages)]
+        models = [_load(*each, learn) for each in zip_longest(paths, languages, glossaries)]
         if len({(each.source, each.target) for each in models}) < len(models):
             raise click.UsageError("Two models translate the same languages.")
         gc.freeze()
