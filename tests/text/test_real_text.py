@@ -254,6 +254,7 @@ def test_a_model_of_lower_cased_tokens_takes_raw_text(trained, sentences):
         assert there.translate(source) == there.translate(source.replace(" ", " \t") + " \r\n") == target
     assert there.translate("Sieht Maria das T-Shirt?") == there.translate("sieht maria das t-shirt ?")
     assert there.translate("Ein Hund mag „Sand“.") == "a dog likes &quot; sand &quot; ."
+    assert there.translate('Ein "Hund" mag Wasser.') == "a &quot; dog &quot; likes water ."
     assert back.translate("A dog likes Anna's bread.") == "ein hund mag annas brot ."
 
 

@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
+from vanda_py.text.scripts import ESCAPED_QUOTE
 from vanda_py.text.steps import Pair, Step
 from vanda_py.text.tokens import MARKS, Sentence, Token, place_after, remove, tie
 
@@ -34,6 +35,8 @@ def _role(text: str, is_tag: bool) -> tuple[str, int] | None:
     if is_tag:
         match = _TAG.fullmatch(text)
         return match and ("<" + match[2].lower(), _CLOSES if match[1] else _OPENS)
+    if text == ESCAPED_QUOTE:
+        return _QUOTES[0], _EITHER
     for family in _QUOTES:
         if text == family or (len(text) == 1 and text in family):
             return family, _EITHER
@@ -92,6 +95,8 @@ class _Enclosure(NamedTuple):
     stop: int
     opener: Token | None
     closer: Token | None
+    words: Sequence[str]
+    """How the corpus spells the ends."""
     held: Sequence[Token]
     hidden: Mapping[Token, _Hidden]
 
@@ -109,15 +114,19 @@ class Enclosures(Step, kind="enclosures"):
     """What closes each opening mark of the target language."""
     known: Sequence[str] = ()
     """The source marks that rules may read."""
+    paddings: Mapping[str, str] = field(default_factory=dict)
+    """The gap after each opening mark of the target language, as in « mot »."""
 
     @staticmethod
     def learn(pairs: Iterable[Pair]) -> Enclosures:
         """Learn from pairs that are cut into tokens."""
         translations, closers, known = Counter[tuple[str, str]](), Counter[tuple[str, str]](), set[str]()
+        paddings = Counter[tuple[str, str]]()
         for source, target in pairs:
             ours, theirs = _marks(source), _marks(target)
             known.update(token.text for pair in ours for token in pair)
             closers.update((opener.text, closer.text) for opener, closer in theirs)
+            paddings.update((first.text, target.tokens[target.tokens.index(first) + 1].gap) for first, _ in theirs)
             if len(ours) == len(theirs):
                 translations.update(zip(map(_name, ours), map(_name, theirs), strict=True))
             elif not theirs:
@@ -125,7 +134,7 @@ class Enclosures(Step, kind="enclosures"):
         # It takes far more to leave marks out than to change them.
         ranked = sorted(translations, key=lambda pair: translations[pair] if pair[1] else translations[pair] / 3 - 1)
         usual = dict(pair for pair in ranked if pair[1] or translations[pair] > 3)
-        return Enclosures(usual, dict(pair for pair, _ in reversed(closers.most_common())), sorted(known))
+        return Enclosures(usual, _commonest(closers), sorted(known), _commonest(paddings))
 
     def prepare(self, sentence: Sentence) -> None:
         pairs, lone = _match(sentence.tokens)
@@ -152,12 +161,11 @@ class Enclosures(Step, kind="enclosures"):
         for opener, closer in reversed(ends):
             start, stop = opener.stop if opener else 0, closer.start if closer else sys.maxsize
             own = [token for token in (opener, closer) if token]
-            is_escaped = own[0].word.startswith("&")  # A tokenised corpus may have its quotes as words.
             held = [token for token in tokens if start <= token.start < stop and token.kind != "tag"]
-            if held and not is_escaped:
+            if held:
                 is_hidden = own[0].kind == "tag" or (hides_marks and len(own) == 2 and own[0].word not in self.known)
                 hidden = {token: _hide(tokens, token) for token in own if is_hidden}
-                found.append(_Enclosure(start, stop, opener, closer, held, hidden))
+                found.append(_Enclosure(start, stop, opener, closer, [token.word for token in own], held, hidden))
         return found[::-1]
 
     def prepare_target(self, sentence: Sentence) -> None:
@@ -194,13 +202,18 @@ class Enclosures(Step, kind="enclosures"):
         opener, closer = enclosure.opener, enclosure.closer
         texts = [token.text if token else "" for token in (opener, closer)]
         if not enclosure.hidden and opener and closer:
-            texts = self.translations.get(" ".join(texts), " ".join(texts)).split(" ")
+            texts = self.translations.get(" ".join(enclosure.words), " ".join(texts)).split(" ")
         placed = [pair for pair in _match(words)[0] if not typed_alone.intersection(pair[0].sources)]
         start, stop = _balanced([(words.index(a), words.index(b)) for a, b in placed], *_hull(words, enclosure))
+        padding = self.paddings.get(texts[0], "")
         if closer and texts[-1]:
-            _insert(words, stop, texts[1], closer, enclosure, opens=False)
+            _insert(words, stop, texts[1], closer, enclosure, padding)
         if opener and texts[0]:
-            _insert(words, start, texts[0], opener, enclosure, opens=True)
+            _insert(words, start, texts[0], opener, enclosure, padding)
+
+
+def _commonest(counts: Counter[tuple[str, str]]) -> dict[str, str]:
+    return dict(pair for pair, _ in reversed(counts.most_common()))
 
 
 def _marks(sentence: Sentence) -> _Pairs:
@@ -271,10 +284,10 @@ def _balanced(pairs: Sequence[tuple[int, int]], start: int, stop: int) -> tuple[
     return start, stop
 
 
-def _insert(words: list[Token], place: int, text: str, source: Token, enclosure: _Enclosure, opens: bool) -> None:
-    """The mark touches what it encloses, unless it was typed otherwise."""
-    gap = words[place].gap if place < len(words) else ""
-    before, after = (gap, "") if opens else ("", gap)
+def _insert(words: list[Token], place: int, text: str, source: Token, enclosure: _Enclosure, padding: str) -> None:
+    """A mark that was hidden keeps the gaps that it was typed with."""
+    gap, opens = words[place].gap if place < len(words) else "", source is enclosure.opener
+    before, after = (gap, padding) if opens else (padding, gap)
     if typed := enclosure.hidden.get(source):
         before, after = (before, typed.after) if opens else (typed.before, after)
         if place and gap == max(typed.before, typed.after, key=len):

@@ -181,10 +181,16 @@ class RareWords(Step, kind="rare words"):
             return False
         if self.counts[known] == 1 and self._is_typo(known.lower()):
             return False
-        if shared >= _LONG or self._alternate(*sorted((ending, own_ending))):
+        if shared >= _LONG:
             return True
+        if self._alternate(*sorted((ending, own_ending))):
+            # A longer ending may also make a new word, or a name, of one that never changes.
+            return len(ending) < 2 or bool(own_ending) or self._inflects(known.lower())
         is_one_letter_more = shared > _SHORTEST_STEM and len(ending) == 1 and not own_ending
         return is_one_letter_more and self._last_letters[ending] >= _USUAL_LAST_LETTER * len(self._forms)
+
+    def _inflects(self, stem: str) -> bool:
+        return any(0 < len(word) - len(stem) <= _LONGEST_ENDING for word in _starting_with(self._sorted, stem))
 
     def _is_typo(self, word: str) -> bool:
         """Say whether one slip before a word's ending makes a common word of it."""

@@ -16,6 +16,9 @@ UNSPACED = (
 EXTENDING = r"[\p{GCB=Extend}\p{GCB=SpacingMark}\p{GCB=ZWJ}]"
 """What belongs to the grapheme cluster before it."""
 
+ESCAPED_QUOTE = "&quot;"
+"""The quote of text that Moses has tokenised."""
+
 APOSTROPHES = "'\u2019"
 
 WIDE_MARK = r"[[\p{East_Asian_Width=W}\p{East_Asian_Width=F}\p{East_Asian_Width=H}]&&[\p{P}\p{Sm}]]"
@@ -35,6 +38,8 @@ def kind_of(word: str) -> Kind:
     """Return the kind of a token that is not known to be a span or a number."""
     if word.startswith(MASK_OPEN):
         return "number" if word[1:2].isdecimal() else "span"
+    if word == ESCAPED_QUOTE:
+        return "mark"
     if compiled(UNSPACED).match(word):
         return "unspaced"
     if any(map(str.isalnum, word)):
