@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from vanda_py.constraints.glossary import Entries, Glossary
+from vanda_py.constraints.prefix import Prefix
+from vanda_py.constraints.protocol import Constraint, Request, enforce
 from vanda_py.core.automaton import StringAutomaton
 from vanda_py.core.derivation import Derivation
 from vanda_py.core.forest import Forest
@@ -36,8 +40,8 @@ class Decoder:
 
     `source` defaults to the first interpretation and `target` to the first other one. A
     `pop_limit` of None makes the search exact. `text` is what happens to input before the
-    chain, and to output after it. `rule_sources` give each sentence further rules. `rescorers`
-    rerank the `list_size` best distinct outputs, with
+    chain, and to output after it. `rule_sources` give each sentence further rules, and `constraints`
+    rule outputs out. `rescorers` rerank the `list_size` best distinct outputs, with
     the weights that the grammar gives to their names. Without `binarized`, forests are in whole rules.
     """
 
@@ -53,6 +57,7 @@ class Decoder:
         max_span: int | None = None,
         text: TextProcessing = NO_PROCESSING,
         rule_sources: Sequence[RuleSource] = (),
+        constraints: Sequence[Constraint] = (),
         rescorers: Sequence[Rescorer] = (),
         list_size: int = DEFAULT_LIST_SIZE,
         binarized: bool = True,
@@ -62,12 +67,18 @@ class Decoder:
         self.target = target or grammar.other_than(self.source)
         self.pop_limit, self.beam, self.max_span = pop_limit, beam, max_span
         self.text, self.rescorers, self.list_size = text, tuple(rescorers), list_size
-        self.rule_sources, self.binarized = tuple(rule_sources), binarized
+        self.rule_sources, self.constraints, self.binarized = tuple(rule_sources), tuple(constraints), binarized
         self.grammar = self._searched(grammar)
         prepare_input(self.grammar, self.source)
         grammar.interpretation(self.target).algebra.require_support(self.target)
         if self.features.terms:
             prepare_output(self.grammar, self.target, self.features)
+
+    def constrained(self, *constraints: Constraint) -> Decoder:
+        """Return this decoder with further constraints. That costs nothing, so it may be done for each input."""
+        result = copy.copy(self)
+        result.constraints = (*self.constraints, *constraints)
+        return result
 
     def _searched(self, grammar: Grammar) -> Grammar:
         """Return the grammar in pieces where that is faster and no feature can tell, and else in whole rules."""
@@ -93,10 +104,14 @@ class Decoder:
     def parse(self, input: Input) -> Forest:
         """Return the derivations of an input, before any feature is applied."""
         inputs, grammar = self.prepare(input), self.grammar
-        if self.rule_sources and self.source in inputs:
-            inputs[self.source] = sentence = StringAutomaton.of(inputs[self.source])
-            grammar = self._searched(with_rules_for(grammar, self.rule_sources, sentence, self.source))
-        return within_zones(joint_product(grammar, inputs, max_span=self.max_span))
+        request = Request(inputs.get(self.source), (), grammar, self.source, self.target, self.text, self.max_span)
+        for constraint in self.constraints if self.source in inputs else ():
+            request = constraint.constrain(request)
+        if (sources := (*self.rule_sources, *request.rule_sources)) and self.source in inputs:
+            inputs[self.source] = sentence = StringAutomaton.of(request.input)
+            grammar = self._searched(with_rules_for(grammar, sources, sentence, self.source, self.max_span))
+        forest = within_zones(joint_product(grammar, inputs, max_span=self.max_span))
+        return enforce(forest, request.requirements, self.target)
 
     def forest(self, input: Input, context: Any = None) -> Forest:
         """Return the scored derivations of an input. `context` goes to the features' `bind`.
@@ -135,15 +150,23 @@ class Decoder:
         """Return the best derivation, or raise `NoDerivationError`."""
         return self.search(self.forest(input, context), context=context)[0]
 
-    def translate(self, input: Input, context: Any = None) -> Any:
+    def translate(
+        self, input: Input, context: Any = None, *, prefix: str = "", glossary: Glossary | Entries | None = None
+    ) -> Any:
         """Return the target value of the best derivation, or raise `NoDerivationError`.
 
-        If the text steps find several sentences, each is translated alone.
+        If the text steps find several sentences, each is translated alone. `prefix` and `glossary` are short for
+        the constraints `Prefix` and `Glossary`.
         """
-        return self.output(self.passages(input, context=context)[0])
+        decoder = self.constrained(
+            *([Glossary.of(glossary)] if glossary else []), *([Prefix(prefix)] if prefix else [])
+        )
+        return self.output(decoder.passages(input, context=context)[0])
 
     def sentences(self, input: Input) -> list[Input]:
         """Return one prepared input for each sentence of a text. Their outputs in a row translate the whole."""
+        if not all(constraint.splits for constraint in self.constraints):
+            return [input]
         if isinstance(input, Mapping):
             return self.sentences(input[self.source]) if self.text.steps and set(input) == {self.source} else [input]
         return self.text.prepare_sentences(input)

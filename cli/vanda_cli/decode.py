@@ -31,13 +31,20 @@ class _Translator:
     as_json: bool
     explain: bool
     tree_format: str
+    has_prefixes: bool
 
     def __call__(self, numbered: tuple[int, tuple[Line, Any]]) -> Answer:
-        number, (line, image) = numbered
-        return self.reader.answer(number, line, partial(self._translate, image), lambda id: self._format(id, []))
+        (number, (line, image)), typed = numbered, ""
+        if self.has_prefixes and isinstance(line, str):
+            fields, count = line.split("\t"), len(self.reader.sources)
+            line, typed = "\t".join(fields[:count]), "\t".join(fields[count:])
+        return self.reader.answer(number, line, partial(self._translate, image, typed), lambda id: self._format(id, []))
 
-    def _translate(self, image: Any, request: Request) -> str:
-        found = request.decoder.passages(request.inputs, self.k or 1, unique=self.unique, mbr=self.mbr, context=image)
+    def _translate(self, image: Any, typed: str, request: Request) -> str:
+        import vanda_py as vp
+
+        decoder = request.decoder.constrained(vp.Prefix(typed)) if typed else request.decoder
+        found = decoder.passages(request.inputs, self.k or 1, unique=self.unique, mbr=self.mbr, context=image)
         return self._format(request.id, found, image)
 
     def _output(self, passage: Passage) -> str:
@@ -72,9 +79,16 @@ class _Translator:
 
 
 def _translator(
-    kbest: int | None, unique: bool, mbr: bool, as_json: bool, explain: bool, tree_format: str, **options: Any
+    kbest: int | None,
+    unique: bool,
+    mbr: bool,
+    as_json: bool,
+    explain: bool,
+    tree_format: str,
+    prefix: bool,
+    **options: Any,
 ) -> _Translator:
-    return _Translator(Reader.load(**options), kbest, unique, mbr, as_json, explain, tree_format)
+    return _Translator(Reader.load(**options), kbest, unique, mbr, as_json, explain, tree_format, prefix)
 
 
 def _with_images(lines: Iterable[Line], path: str) -> Iterable[tuple[Line, Any]]:
@@ -86,6 +100,7 @@ def _with_images(lines: Iterable[Line], path: str) -> Iterable[tuple[Line, Any]]
 @click.command()
 @model_options
 @input_options
+@click.option("--prefix", is_flag=True, help="Each line has a tab and then the text that its output must begin with.")
 @click.option("--kbest", type=POSITIVE, metavar="K", help="Print the K best as 'id ||| output ||| features ||| score'.")
 @click.option("--unique", is_flag=True, help="With --kbest, only the best derivation of each output.")
 @click.option("--mbr", is_flag=True, help="Choose among the 100 best outputs by minimum Bayes risk.")

@@ -23,6 +23,7 @@ from vanda_cli.stage_bars import stage_bars
 @click.option("--tokenize", nargs=2, metavar="SRC TGT", help="The codes of the two languages.")
 @click.option("--tokenized", is_flag=True, help="Split the text at blanks, and nowhere else.")
 @click.option("--protect", multiple=True, metavar="REGEX", help="A further kind of span to keep as it is; repeatable.")
+@click.option("--glossary", type=FILE, multiple=True, help="Terms to obey, as TSV, CSV or TBX; repeatable.")
 @click.option("--order", type=POSITIVE, metavar="N", help="Order of the language model.  [default: 5]")
 @click.option(
     "--classes",
@@ -64,6 +65,7 @@ def train(
     tokenize: tuple[str, str] | None,
     tokenized: bool,
     protect: tuple[str, ...],
+    glossary: tuple[str, ...],
     max_rules: int | None,
     jobs: int | None,
     scheduler: str | None,
@@ -89,6 +91,7 @@ def train(
         vp.check_destination(output, force)
         sources, targets, languages = read_pairs(source, target, corpus, tokenize)
         dev_sources, *references = vp.read_parallel(dev_source, *dev_target) if dev_source else (None,)
+        glossaries = [vp.read_glossary(path, languages) for path in glossary]
         given = {name: value for name, value in settings.items() if value is not None}
         with workers(jobs, scheduler, scratch) as threads, stage_bars():
             model = vp.train(
@@ -108,7 +111,7 @@ def train(
                 scratch=scratch,
             )
         del sources, targets
-        model.save(output, overwrite=force)
+        model.with_parts(*glossaries).save(output, overwrite=force)
         megabytes = sum(vp.part_sizes(output).values()) / 1e6
         report(
             "note",

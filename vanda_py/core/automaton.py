@@ -43,6 +43,8 @@ class StringAutomaton:
     """Pairs of states. A rule other than glue that covers a part of what lies between them and more, covers it all."""
     walls: Sequence[int] = ()
     """States across which only glue applies."""
+    requirements: Sequence[Any] = ()
+    """In a forest, what constraints have required of this input. Each finishes an output, after the text steps."""
 
     @staticmethod
     def of(input: Input) -> StringAutomaton:

@@ -135,7 +135,8 @@ class TextProcessing:
 
         `origin` is the value's derivation or, for a value from elsewhere, the result of `prepare`.
         """
-        return self.output(value, origin).text if self.steps and isinstance(value, str) else value
+        is_changed = self.steps or (isinstance(origin, Derivation) and origin.origin.input.requirements)
+        return self.output(value, origin).text if is_changed and isinstance(value, str) else value
 
     def output(self, value: str, origin: Derivation | Input | None = None) -> Output:
         """As `finish`, but with the words of the result, and the input tokens behind each."""
@@ -150,7 +151,10 @@ class TextProcessing:
             sentence.notes["written"] = list(words)
             for step in reversed(self.steps):
                 step.finish(words, sentence)
-        return Output([word for words in rows for word in words], sentences)
+        output = Output([word for words in rows for word in words], sentences)
+        for requirement in input.requirements if isinstance(input, StringAutomaton) else ():
+            output = requirement.finish(output)
+        return output
 
     def feature_names(self) -> list[str]:
         """Return the features that `prepare` may put on the input."""
