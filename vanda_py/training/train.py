@@ -13,6 +13,7 @@ from vanda_py.model import Model
 from vanda_py.runtime.arrays import Array
 from vanda_py.runtime.parallel import Jobs
 from vanda_py.training.assembly import Written, remembering, untuned_model
+from vanda_py.training.budget import advising_for
 from vanda_py.training.calibration import calibrated
 from vanda_py.training.checkpoints import Checkpoints, reserve_checkpoints
 from vanda_py.training.flaws import check_corpus, check_development_set
@@ -70,7 +71,11 @@ def train(
         check_development_set(sources, targets, dev_sources, dev_references)
     dev = [] if dev_sources is None else [dev_sources, *dev_references]
     usable, dev = split_for_tuning(sources, targets, usable, dev, recipe.seed)
-    with reserve_checkpoints(checkpoints), Workspace(jobs, memory, scratch) as workspace:
+    with (
+        reserve_checkpoints(checkpoints),
+        advising_for(sources, targets, monolingual),
+        Workspace(jobs, memory, scratch) as workspace,
+    ):
         # Within a budget, the finished stages wait on disk.
         directory = workspace.path if checkpoints is None and memory is not None else checkpoints
         texts = sources, targets, monolingual, links.lines() if links else (), map(str, usable.tolist())

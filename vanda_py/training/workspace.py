@@ -7,10 +7,10 @@ import math
 import sys
 from collections.abc import Callable, Iterable, Iterator
 
-from vanda_py.errors import LimitError
 from vanda_py.formats.files import PathLike
 from vanda_py.runtime.parallel import Item, Jobs, Result, Workers, map_in_order, thread_count
 from vanda_py.runtime.spill import Folder
+from vanda_py.training.budget import BudgetError
 
 
 class Workspace(Folder):
@@ -33,8 +33,7 @@ class Workspace(Folder):
         usage = psutil.Process().memory_info()
         used = usage.rss - getattr(usage, "shared", 0)
         if used + size > self._memory:
-            advice = f"raise it (--memory) to {math.ceil((used + size) * 1.1 / 2**30 * 10) / 10}G or more"
-            raise LimitError(f"{purpose} does not fit the memory budget; {advice}{remedy and ', or ' + remedy}")
+            raise BudgetError(purpose, used + size, remedy)
         return self._memory - used
 
     def map(self, function: Callable[[Item], Result], shards: Iterable[Item], each: float = 0) -> Iterator[Result]:

@@ -25,6 +25,7 @@ from vanda_py.runtime.jit import kernel
 from vanda_py.runtime.parallel import Jobs
 from vanda_py.runtime.progress import share, tracked
 from vanda_py.runtime.spill import Stored
+from vanda_py.training.budget import advising_for
 from vanda_py.training.numbered import Text, parallel_texts, usable_pairs
 from vanda_py.training.workspace import Workspace
 
@@ -61,7 +62,7 @@ def align_packed(
     if len(usable):
         source, target = (_lowercased(text).take(usable) for text in texts)
         del texts
-        with Workspace(jobs, memory, scratch) as workspace:
+        with advising_for(sources, targets), Workspace(jobs, memory, scratch) as workspace:
             with share(0, 0.3):
                 shards, keys = _cut(source, target, workspace)
             word_count = int(max(source.values.max(), target.values.max())) + 1

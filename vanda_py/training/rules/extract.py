@@ -19,6 +19,7 @@ from vanda_py.formats.tables.hiero import GOAL, PHRASE, Table
 from vanda_py.grammar.flat import spelled_out
 from vanda_py.runtime.arrays import Ragged
 from vanda_py.runtime.parallel import Jobs
+from vanda_py.training.budget import advising_for
 from vanda_py.training.numbered import Text, checked_links, parallel_texts, usable_pairs
 from vanda_py.training.rules.counts import Selection, tally_rules
 from vanda_py.training.workspace import Workspace
@@ -26,6 +27,7 @@ from vanda_py.training.workspace import Workspace
 MAX_RULES = 2_500_000
 STARTING_WEIGHTS = DEFAULT_WEIGHTS | {"Glue": 0.0, "PassThrough": -6.0}
 _BYTES_PER_LINK = 60
+_RULES_PER_WORD = 70  # About the most that real text yields.
 _BYTES_PER_RULE = 750  # At the peak of making a grammar from them.
 
 
@@ -51,7 +53,11 @@ def extract(
     source, target = parallel_texts(sources, targets)
     usable_pairs(source, target)
     words, corpus = aligned_corpus(source, target, checked_links(source, target, alignments))
-    with Workspace(jobs, memory, scratch) as workspace:
+    most_rules = min(max_rules or MAX_RULES, _RULES_PER_WORD * len(corpus.sources))
+    with (
+        advising_for(sources, targets, besides=most_rules * _BYTES_PER_RULE),
+        Workspace(jobs, memory, scratch) as workspace,
+    ):
         spell = partial(spell_rules, corpus, lexicon_of(corpus, workspace), smooth=smooth)
         batches = tally_rules(corpus, Selection(max_rules, _BYTES_PER_RULE), workspace)
         # Handing batches over one by one lets each be freed once it is used.
