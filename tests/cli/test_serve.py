@@ -104,6 +104,12 @@ def test_a_bad_request_gets_a_reason(changes, message, server):
     assert (status, message in answer["error"]) == (400, True)
 
 
+def test_a_typed_prefix_is_completed(server):
+    assert ask(server, "/complete", {"q": "rot rot", "prefix": "cri", **DIRECTION})[1] == {
+        "translatedText": "crimson red"
+    }
+
+
 def test_a_large_body_is_refused_unread(server):
     assert ask(server, "/translate", body="", **{"Content-Length": str(2 << 20)})[0] == 413
 

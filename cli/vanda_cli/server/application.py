@@ -125,6 +125,7 @@ def application(service: Service, rules: Rules) -> Starlette:
 
     routes = [
         post("/translate", endpoints.Translation, endpoints.translate),
+        post("/complete", endpoints.Completion, endpoints.complete),
         post("/detect", endpoints.Detection, endpoints.detect),
         post("/suggest", endpoints.Suggestion, endpoints.suggest),
         get("/languages", endpoints.languages(service)),

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from translate.lang.data import get_language
 
-from vanda_cli.server.service import MOST_CHARACTERS, Refusal, Served, Service, joined
+from vanda_cli.server.service import MOST_CHARACTERS, Refusal, Served, Service, check_lengths, joined
 from vanda_py import files
 
 MOST_TEXTS, MOST_ALTERNATIVES = 1000, 20
@@ -34,6 +34,13 @@ class Translation(Detection):
     target: _Code
     format: Literal["text", "html", ""] | None = None
     alternatives: Annotated[int, msgspec.Meta(le=MOST_ALTERNATIVES)] = 0
+
+
+class Completion(msgspec.Struct):
+    q: _Filled
+    source: _Code
+    target: _Code
+    prefix: _Text = ""
 
 
 class Suggestion(msgspec.Struct):
@@ -67,6 +74,14 @@ async def _translated_page(service: Service, served: Served, text: str) -> str:
     page = await service.run(lambda: files.open_page(text), len(text))
     found = await service.map(served.translations, await service.run(page.passages, len(text)))
     return await service.run(lambda: page.filled(lambda passage: found[passage][0], served.target).decode(), len(text))
+
+
+async def complete(service: Service, request: Completion) -> dict[str, Any]:
+    """Return the best translation that begins with what a person has typed."""
+    served = service.find(request.source, request.target)
+    check_lengths([request.q, request.prefix])
+    work = partial(served.decoder.translate, request.q, prefix=request.prefix)
+    return {"translatedText": str(await service.run(work, max(len(request.q), len(request.prefix))))}
 
 
 async def detect(service: Service, request: Detection) -> list[dict[str, Any]]:
