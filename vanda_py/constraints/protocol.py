@@ -11,10 +11,13 @@ from vanda_py.core.forest import Forest
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.parts import Part
 from vanda_py.errors import GrammarError
+from vanda_py.features.protocol import Hadamard
 from vanda_py.grammar.sources import RuleSource
 from vanda_py.text.outputs import Output
 from vanda_py.text.steps import TextProcessing
 from vanda_py.text.tokens import Sentence, Token
+
+NO_FEATURES = Hadamard(())
 
 
 class Requirement(ABC):
@@ -39,6 +42,7 @@ class Request(NamedTuple):
     target: str
     text: TextProcessing
     max_span: int | None
+    features: Hadamard = NO_FEATURES
 
     @property
     def rule_sources(self) -> list[RuleSource]:

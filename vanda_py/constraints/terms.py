@@ -75,7 +75,7 @@ class Terms(Requirement, RuleSource):
         words = list(output.words)
         for tokens, forms, _ in self.occurrences:
             run, form = _locate(words, tokens, forms)
-            if run and (text := _as_listed(text_of(run), form)) != text_of(run):
+            if run and (text := _as_listed(text_of(run), form, text_of(tokens))) != text_of(run):
                 words[words.index(run[0])] = replace(run[0], text=text, sources=tokens)
                 words = [word for word in words if word not in run[1:]]
         return output._replace(words=words)
@@ -130,11 +130,17 @@ def _locate(words: Sequence[Token], term: Sequence[Token], forms: Sequence[str])
     return own, difflib.get_close_matches(text_of(own) if own else "", forms, 1, 0)[0]
 
 
-def _as_listed(text: str, form: str) -> str:
-    """Return a form with the access key of the text that stands for it, and its capitals where the form has none."""
+def _as_listed(text: str, form: str, term: str) -> str:
+    """Return a form with the access key of the text that stands for it.
+
+    It also takes that text's capitals, in words that have none of their own, or if all is in capitals.
+    """
     key = None if _KEY_MARKER.search(form) else _KEY_MARKER.search(text)
     written, listed = (text.replace(key[0], "", 1) if key else text).split(" "), form.split(" ")
-    if len(written) == len(listed):
+    if len(written) == len(listed) and form != term:
         pairs = zip(written, listed, strict=True)
-        form = " ".join(own if word.islower() and own.casefold() == word.casefold() else word for own, word in pairs)
+        form = " ".join(
+            own if (word.islower() or (term + text).isupper()) and own.casefold() == word.casefold() else word
+            for own, word in pairs
+        )
     return form[: key.start()] + key[0] + form[key.start() :] if key and key.start() < len(form) else form
