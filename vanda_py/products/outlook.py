@@ -7,7 +7,8 @@ import numpy as np
 from vanda_py.core.forest import Graph
 from vanda_py.products.ranking import Ranks
 from vanda_py.runtime.arrays import NONE, Array, record
-from vanda_py.runtime.jit import kernel
+from vanda_py.runtime.jit import inline, kernel
+from vanda_py.runtime.machine import int64
 from vanda_py.search.knuth import BestEdges, relax
 
 OUTLOOK = record(
@@ -18,14 +19,22 @@ OUTLOOK = record(
 
 def survey(graph: Graph, ranks: Ranks, node_count: int) -> Array:
     """Return the outlook of each node of a graph whose bundles are ranked. Losses hold for acyclic graphs only."""
-    expected = graph.edges["score"] + ranks.bundles["gain"][graph.edges["first_rule"]]
-    best, outlooks = BestEdges.unknown(node_count), np.empty(node_count, OUTLOOK)
-    relax(graph, expected, ranks.rules[:0], best, 0, 1)
-    _look_down(graph, ranks.bundles, expected, best.scores, outlooks)
+    best, outlooks = BestEdges(np.empty(node_count), np.empty(node_count, np.int32)), np.empty(node_count, OUTLOOK)
+    _look_around(graph, ranks.bundles, np.empty(len(graph.edges)), best, outlooks)
     return outlooks
 
 
 @kernel
+def _look_around(graph: Graph, bundles: Array, expected: Array, best: BestEdges, outlooks: Array) -> None:
+    for node in range(len(outlooks)):
+        best.scores[node], best.edges[node] = -np.inf, NONE
+    for index, edge in enumerate(graph.edges):
+        expected[index] = edge.score + bundles[edge.first_rule].gain
+    relax(graph, expected, best.edges[:0], best, int64(0), int64(1))
+    _look_down(graph, bundles, expected, best.scores, outlooks)
+
+
+@inline
 def _look_down(graph: Graph, bundles: Array, expected: Array, inside: Array, outlooks: Array) -> None:
     """The outside pass."""
     edges, tails, groups = graph

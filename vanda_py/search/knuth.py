@@ -55,7 +55,7 @@ def require_derivation(forest: Forest) -> None:
 
 def best_edges(forest: Forest) -> BestEdges:
     """Find the best derivation of every node."""
-    best, edge_scores = BestEdges.unknown(forest.node_count), forest.graph.edges["score"]
+    best, edge_scores = BestEdges.unknown(forest.node_count), forest.graph.edges["score"].copy()
     # Rules that are looked up are numbered by what was decoded before, which must not break ties.
     rules = forest.rule_list.rules[: 0 if forest.grammar.lookup else None]
     group, rounds = 0, 8
