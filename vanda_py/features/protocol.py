@@ -102,6 +102,9 @@ class Feature(BaseFeature):
 
         `image` holds the words of the rule's output and, as integers, indices into `children`,
         the children's states. It is empty where an ancestor's image drops this part of the tree.
+
+        A value of `-math.inf`, here or from `finish`, vetoes the derivation, whatever the feature's weight. A feature
+        that is `stateless` cannot veto; make it `local`.
         """
         raise NotImplementedError
 

@@ -151,7 +151,8 @@ class BoundScoring:
             error = self._errors[0]
             self._errors.clear()
             raise error
-        raise VandaError(f"a feature gave a score that is not finite (one of {', '.join(self.names)})")
+        names = ", ".join(self.names)
+        raise VandaError(f"a feature gave a score that is not finite (one of {names}); a stateless one cannot veto")
 
     def values(self, steps: Array, matches: Array) -> tuple[list[str], Array]:
         """Run the features over some derivations again, this time keeping their values apart."""

@@ -23,12 +23,14 @@ from vanda_py.runtime.machine import int64
 from vanda_py.runtime.tournament import dequeue, enqueue, open_queue, widen_queue
 
 DONE = 0
+_VETOES_A_POP = 10  # A node gives up after this many vetoes for each pop that it may take.
 
 NODE = record(
     last=np.int32,  # The end of its list of items.
     items=np.int32,
     parked=np.int32,  # The candidates that wait for its next item.
     pops=np.int32,
+    vetoes=np.int64,
     is_open=np.bool_,
     best=np.float64,
 )
@@ -38,6 +40,7 @@ _CANDIDATE = record(
     edge=np.int32,
     offset=np.int32,  # Which rule of the edge's bundle.
     axis=np.int32,  # The last coordinate that was advanced: 0 for the rule, i + 1 for child i.
+    veto=np.int32,  # NONE, or along how many axes a successor might escape it.
     next=np.int32,  # Chains candidates that are parked, or not yet scored.
     handicap=np.float64,  # Lowers its place in the queue, but not its score.
     local_score=np.float64,  # That of the features that no child can change.
@@ -114,7 +117,7 @@ def search(task: Task, machine: Machine, budget: Budget, space: Space, nodes: Ar
     for node in range(len(nodes)):
         head = nodes[node]
         head.last, head.items, head.parked, head.pops, head.is_open, head.best = node, 0, NONE, 0, True, -np.inf
-        space.items.entries[node].next = NONE
+        space.items.entries[node].next, head.vetoes = NONE, 0
     for group in range(len(old_groups)):
         new = groups[group]
         new.first_node, new.first_edge, new.cyclic = tally.items - len(nodes), tally.edges, old_groups[group].cyclic
@@ -163,6 +166,9 @@ def _search_group(
             open_nodes -= 1
         if max(tally.edges, tally.items, tally.candidates + edge.rank) >= len(space.edges):
             return OUT_OF_SPACE
+        if candidate.veto != NONE:
+            _add_successors(space.items, candidates, tally, edge, index, 0.0, False)
+            continue
         slot = _slot_of(table, space.items, candidates.states[index], int64(edge.head), first_item)
         handicap = 0.0
         if table[slot] < first_item:
@@ -212,6 +218,7 @@ def _score(task: Task, machine: Machine, items: _Items, candidates: _Candidates,
     is_folded = match.arc == NONE and not hidden
     score = edge.score - task.old_scores[edge.first_rule]
     score += ranks.scores[position] if is_folded else ranks.unfolded[position]
+    candidate.veto = NONE
     local_score, below = candidate.local_score if candidate.axis else 0.0, 0.0
     place(machine, int64(ranks.rules[position]), int64(edge.rank), match, task.outlooks[edge.head].at_start)
     for feature in range(machine.stateful if is_folded else len(machine.slots)):
@@ -220,11 +227,14 @@ def _score(task: Task, machine: Machine, items: _Items, candidates: _Candidates,
             for child in range(edge.rank):
                 item = items.entries[cursors[child]].next
                 machine.children[child] = items.states[item, feature] if feature < machine.stateful else 0
-            value = term.weight * step_feature(machine, feature, int64(match.arc), hidden)
-            if term.local:
-                local_score += value
+            value = step_feature(machine, feature, int64(match.arc), hidden)
+            if value == -np.inf:
+                # No other children can lift the veto of a local feature, but another rule may.
+                candidate.veto = 1 if term.local or candidate.veto == 1 else edge.rank + 1
+            elif term.local:
+                local_score += term.weight * value
             else:
-                score, state = score + value, machine.call[0].state
+                score, state = score + term.weight * value, machine.call[0].state
         if feature < machine.stateful:
             states[feature] = state
     for child in range(edge.rank):
@@ -236,6 +246,9 @@ def _score(task: Task, machine: Machine, items: _Items, candidates: _Candidates,
 @inline
 def _is_last_pop(budget: Budget, node: Any, outlook: Any, candidate: Any) -> bool:
     """Count a pop at a node, and say whether its budget is then spent."""
+    if candidate.veto != NONE:
+        node.vetoes += 1
+        return bool(node.vetoes == _VETOES_A_POP * budget.most)
     node.pops += 1
     node.best = max(node.best, candidate.score)
     shortfall = node.best - candidate.score + candidate.handicap + LOSS_WEIGHT * outlook.loss
@@ -292,7 +305,7 @@ def _add_successors(
 ) -> None:
     """Advancing only from the last advanced axis onwards reaches each combination once."""
     candidate = candidates.entries[index]
-    for axis in range(candidate.axis, edge.rank + 1):
+    for axis in range(candidate.axis, edge.rank + 1 if candidate.veto == NONE else candidate.veto):
         if axis > 0 or (candidate.offset + 1 < edge.size and not stays_bundled):
             successor = candidates.entries[tally.candidates]
             successor.edge, successor.offset, successor.axis = candidate.edge, candidate.offset + (axis == 0), axis

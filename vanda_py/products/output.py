@@ -11,7 +11,7 @@ import numpy as np
 from vanda_py.core import limits
 from vanda_py.core.algebra import DiscontinuousAlgebra
 from vanda_py.core.components import sort_graph
-from vanda_py.core.forest import GOAL_RULE, GROUP, Forest, Graph, RuleList
+from vanda_py.core.forest import GOAL_RULE, GROUP, NO_GRAPH, Forest, Graph, RuleList
 from vanda_py.core.grammar import Grammar
 from vanda_py.core.unbundling import single_edges, singles_of, tails_of
 from vanda_py.errors import GrammarError, VandaError
@@ -94,6 +94,8 @@ def _search(task: cube.Task, bound: BoundScoring, machine: Machine, budget: Budg
             return None
         tally, node_count = space.tally[0], int(groups["first_node"][-1])
         edges, tails = space.edges[: tally["edges"]], space.tails[: tally["tails"]]
+        if not nodes[-1]["items"]:  # Features have vetoed every derivation.
+            return NO_GRAPH
         if is_cyclic:
             return sort_graph(edges, tails, node_count, node_count - 1)
         return Graph(copy_records(edges), tails.copy(), groups)

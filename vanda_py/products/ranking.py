@@ -134,7 +134,8 @@ def _estimate(machine: Machine, rule: int, edge: Any, match: Any, score: float) 
     for feature in range(len(machine.slots) if rule != GOAL_RULE else 0):
         slot = machine.slots[feature]
         if feature >= machine.stateful or slot.guesses:
-            value = slot.weight * step_feature(machine, feature, int64(NONE), False)
+            value = step_feature(machine, feature, int64(NONE), False)
+            value = 0.0 if value == -np.inf and feature < machine.stateful else slot.weight * value
             score, guess = (score + value, guess) if feature >= machine.stateful else (score, guess + value)
     return score, guess
 
