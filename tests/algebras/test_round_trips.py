@@ -1,11 +1,12 @@
 import random
+import re
 
 import pytest
 
 import vanda_py as vp
 from vanda_py.algebras import ALGEBRAS
 
-OVER_TERMS = [name for name in ALGEBRAS.built_in if "string" in name or "tree" in name]
+OVER_TERMS = [name for name in ALGEBRAS.built_in if re.search("string|tree", name) and name != "curried-tree"]
 STRING_OPERATIONS = {1: ["*CONC11*", "*WRAP21*"], 2: ["*CONC12*", "*CONC21*", "*WRAP22*"]}
 
 

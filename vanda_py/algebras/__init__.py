@@ -1,6 +1,7 @@
 """The algebras in which derivations are evaluated."""
 
 from vanda_py.algebras.apply_modify import ApplyModifyGraphAlgebra
+from vanda_py.algebras.curried import CurriedTreeAlgebra
 from vanda_py.algebras.graphs import GraphAlgebra
 from vanda_py.algebras.sets import SetAlgebra, SubsetAlgebra
 from vanda_py.algebras.strings import StringAlgebra, WideStringAlgebra
@@ -23,6 +24,7 @@ _BUILT_IN: tuple[type[Algebra], ...] = (
     BinarizingTreeAlgebra,
     TreeWithAritiesAlgebra,
     BinarizingTreeWithAritiesAlgebra,
+    CurriedTreeAlgebra,
     TagStringAlgebra,
     TagTreeAlgebra,
     LcfrsAlgebra,
