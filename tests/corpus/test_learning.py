@@ -46,6 +46,13 @@ def test_a_correction_outweighs_the_corpus(directory, tiny):
     assert model.decoder().translate(tiny[0][0]) == "Corrected!"
 
 
+def test_a_learned_segment_comes_back_with_its_own_tags_and_lines(directory):
+    model = vp.load_model(directory)
+    pairs = {"halte <b>es</b> kurz.": "<b>short</b>!", "Regel 1:\nhalte es kurz.": "Rule 1: short!"}
+    model.learn([*pairs], [*pairs.values()])
+    assert {source: model.decoder().translate(source) for source in pairs} == pairs
+
+
 def test_a_person_can_edit_the_file_under_a_running_decoder(directory):
     model, path = vp.load_model(directory), directory / "learned.tsv"
     decoder = model.decoder()

@@ -19,6 +19,7 @@ EXACT_MATCH = "ExactMatch"
 """The feature that counts the words on both sides of a whole segment from the corpus."""
 
 MATCH_LABEL = "exact-match"
+_BLANKS = " \t\r\n"
 
 
 class Match(NamedTuple):
@@ -46,7 +47,7 @@ class ExactMatches(Step, RuleSource, kind="exact matches"):
 
     def prepare(self, sentence: Sentence) -> None:
         if origin := self.memory.recall(sentence.raw):
-            pair = self.memory.text.prepare_pair(sentence.raw, origin.target.strip(" \t\r\n"))
+            pair = self.memory.text.prepare_pair(sentence.raw, origin.target.strip(_BLANKS))
             sentence.notes[EXACT_MATCH], sentence.stays_whole = Match(origin, pair), True
 
     def prepare_pair(self, source: Sentence, target: Sentence) -> None:
@@ -69,8 +70,8 @@ class ExactMatches(Step, RuleSource, kind="exact matches"):
         written: list[Token] = sentence.notes["written"]
         if not match or [word.word for word in written] != match.pair.target.words:
             return
-        before = words[0].gap if words else ""
-        after = words[-1].gap if words and not words[-1].text else ""
+        text = "".join(word.gap + word.text for word in words)
+        before, after = text.removesuffix(text.lstrip(_BLANKS)), text.removeprefix(text.rstrip(_BLANKS))
         raw, done, stored = match.pair.target.raw, 0, []
         for token, word in zip(match.pair.target.tokens, written, strict=True):
             start = max(done, token.start)
