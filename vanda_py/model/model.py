@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from vanda_py.constraints.protocol import Constraint
 from vanda_py.core.automaton import Input, StringAutomaton
 from vanda_py.core.derivation import Derivation
 from vanda_py.core.grammar import Grammar
@@ -46,7 +47,7 @@ class Model:
     grammar: Grammar
     """The user's own rules, under the model's weights."""
     parts: tuple[Part | Scorer, ...]
-    """Features, rescorers, text steps and rule sources. Steps run in this order."""
+    """Features, rescorers, text steps, rule sources and constraints. Steps run in this order."""
     weights: dict[str, float]
     source: str
     target: str
@@ -122,7 +123,12 @@ class Model:
     def feature_names(self) -> list[str]:
         """Return every feature that the rules and the parts can give a derivation."""
         names = [*self.grammar.feature_names.names, *(feature.name for _, feature in self.features().terms)]
-        names += [name for part in self.parts if isinstance(part, Step | RuleSource) for name in part.feature_names]
+        names += [
+            name
+            for part in self.parts
+            if isinstance(part, Step | RuleSource | Constraint)
+            for name in part.feature_names
+        ]
         return list(dict.fromkeys([*names, *(name for each in self.rescorers() for name in each.names)]))
 
     @property
@@ -164,6 +170,7 @@ class Model:
             max_span=self.max_span,
             text=self.text,
             rule_sources=self.parts_of(RuleSource),  # type: ignore[type-abstract]
+            constraints=self.parts_of(Constraint),  # type: ignore[type-abstract]
             rescorers=self.rescorers(),
             list_size=self.scorer.list_size if self.scorer else DEFAULT_LIST_SIZE,
             binarized=binarized,
