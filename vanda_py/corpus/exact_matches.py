@@ -67,15 +67,15 @@ class ExactMatches(Step, RuleSource, kind="exact matches"):
 
     def finish(self, words: list[Token], sentence: Sentence) -> None:
         match: Match | None = sentence.notes.get(EXACT_MATCH)
-        written: list[Token] = sentence.notes["written"]
-        if not match or [word.word for word in written] != match.pair.target.words:
+        written = sentence.notes["written"]
+        if not match or [word for word, _ in written] != match.pair.target.words:
             return
         text = "".join(word.gap + word.text for word in words)
         before, after = text.removesuffix(text.lstrip(_BLANKS)), text.removeprefix(text.rstrip(_BLANKS))
         raw, done, stored = match.pair.target.raw, 0, []
-        for token, word in zip(match.pair.target.tokens, written, strict=True):
+        for token, (_, sources) in zip(match.pair.target.tokens, written, strict=True):
             start = max(done, token.start)
             stop = max(start, token.stop)
-            stored.append(Token(token.word, raw[start:stop], before + raw[done:start], sources=word.sources))
+            stored.append(Token(token.word, raw[start:stop], before + raw[done:start], sources=sources))
             before, done = "", stop
         words[:] = [*stored, Token("", "", before + raw[done:] + after)]

@@ -43,7 +43,7 @@ class Step(Part):
     def finish(self, words: list[Token], sentence: Sentence) -> None:
         """Change the `text` and `gap` of the words of an output, or add and remove words.
 
-        The note "written" lists the words as the grammar wrote them.
+        The note "written" has each word as the grammar wrote it, with its sources.
         """
 
     def prepare_target(self, sentence: Sentence) -> None:
@@ -148,7 +148,7 @@ class TextProcessing:
             sentences = sentences or [Sentence("", [])]
             rows = guessed_words(value, sentences)
         for words, sentence in zip(rows, sentences, strict=True):
-            sentence.notes["written"] = list(words)
+            sentence.notes["written"] = [(word.word, word.sources) for word in words]
             for step in reversed(self.steps):
                 step.finish(words, sentence)
         output = Output([word for words in rows for word in words], sentences)
