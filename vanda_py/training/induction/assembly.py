@@ -29,6 +29,7 @@ _CHAIN = Pattern("1", "1")
 _SKIPS = Pattern("12", "2"), Pattern("12", "1")
 _UNSEEN_KINDS, _UNSEEN_FILLERS = 0.3, 0.3
 """A slot gives so many uses to what it has not seen, for each thing that it has (Witten and Bell 1991)."""
+_DIGITS = 4
 _MOST_SPELLED_OUT = 2
 """A slot lists so many unseen alternatives itself; more get a state that slots share."""
 
@@ -161,9 +162,9 @@ class _Assembly:
             total = sum(self.counts[state].values())
             for (rule, children), count in sorted(self.counts[state].items(), key=lambda item: -item[1]):
                 label = f"as_{children[0]}" if rule == _CHAIN else self.names.label(rule)
-                patterns[label] = rule
+                patterns[label], probability = rule, float(f"{count / total:.{_DIGITS}g}")
                 images = {SOURCE: self.words.image(rule.source), TARGET: self.labels.image(rule.target)}
-                rules.append(Rule(state, label, children, images, {RULE_WEIGHT: math.log(count / total)}))
+                rules.append(Rule(state, label, children, images, {RULE_WEIGHT: math.log(probability)}))
         applies = any(rule.applied for productions in self.counts.values() for rule, _ in productions)
         algebra = CurriedTreeAlgebra() if applies else TreeAlgebra() if self.trees else StringAlgebra()
         algebras = {SOURCE: StringAlgebra(), TARGET: algebra}

@@ -20,7 +20,7 @@ from vanda_py.runtime.arrays import Array, offsets_of
 from vanda_py.training.induction.patterns import Alphabet, Pattern, numbers_of, symbols_of
 from vanda_py.training.induction.phrases import PhraseIndex
 
-_INDEXED_PAIRS = 2000
+_INDEXED_PAIRS, _BIGRAMS = 2000, 100
 _ROUNDS = 8
 _UNLINKED = 0.2
 """The prior probability that nothing on the other side causes a symbol."""
@@ -67,6 +67,20 @@ class Association:
         self.cost = functools.cache(self._cost)
         indexed = pairs[:: math.ceil(len(pairs) / _INDEXED_PAIRS)]
         self._sources, self._targets = (PhraseIndex(side) for side in zip(*indexed, strict=True))
+        bigrams = Counter(first + second for _, target in indexed for first, second in itertools.pairwise(target))
+        self._bigrams = [bigram for bigram, _ in bigrams.most_common(_BIGRAMS)]
+        self.effect = functools.cache(self._effect)
+
+    def _effect(self, word: str) -> float:
+        """Return a word's highest correlation with two neighbours in the target. It may change only their order."""
+        with_word, total = self._sources.holders(word), self._sources.count(())
+        correlations = [0.0]
+        for with_bigram in map(self._targets.holders, self._bigrams):
+            first, second, both = with_word.bit_count(), with_bigram.bit_count(), (with_word & with_bigram).bit_count()
+            # The few pairs that lack a very common word say little about it.
+            spread = math.sqrt(first * max(total - first, total / 4) * second * (total - second))
+            correlations.append((both * total - first * second) / max(spread, 1))
+        return max(correlations)
 
     def overlap(self, phrase: str, part: str) -> float:
         """Return Dice's coefficient of the pairs that have a phrase and those that have a part of a target."""

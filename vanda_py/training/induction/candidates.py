@@ -20,7 +20,7 @@ _SHORT_SIDE, _BEAM_OF_A_SIDE = 3, 4
 """Each source side of up to this length keeps so many choices of children."""
 _LEAST_BEAM, _WORK = 5, 400
 """Longer ones share a beam for each rank. It is wider where a piece holds few others."""
-_WORD_BADNESS, _CHILD_BADNESS, _LEFT_OVER_BADNESS, _DOUBT_BADNESS = 0.5, 0.7, 0.5, 2.0
+_WORD_BADNESS, _CHILD_BADNESS, _LEFT_OVER_BADNESS, _DOUBT_BADNESS = 0.2, 0.7, 0.5, 2.0
 
 
 class Cut(NamedTuple):
@@ -65,7 +65,7 @@ def _sides(source: str, pieces: list[Piece], number: int, trees: bool) -> list[_
     beam = max(_LEAST_BEAM, _WORK // (1 + sum(map(len, starting.values()))))
     partials: defaultdict[int, list[_Partial]] = defaultdict(list, {first: [(0.0, "", 0, 0, (), ())]})
     for place in range(first, last):
-        kept = _best(partials[place], beam)
+        kept = _best(partials[place], beam, trees)
         partials[place + 1] += [
             (badness + _WORD_BADNESS, side + source[place], words + 1, taken, children, starts)
             for badness, side, words, taken, children, starts in kept
@@ -73,7 +73,7 @@ def _sides(source: str, pieces: list[Piece], number: int, trees: bool) -> list[_
         ]
         for child in starting[place]:
             partials[pieces[child].stop] += _with_child(kept, child, pieces[child], target)
-    return _best(partials[last], 2 * beam)
+    return _best(partials[last], 2 * beam, trees)
 
 
 def _with_child(partials: list[_Partial], child: int, piece: Piece, target: str) -> Iterator[_Partial]:
@@ -101,14 +101,15 @@ def _placements(target: str, part: str, can_label: bool) -> list[tuple[int, tupl
     return [(sum(bits << start for start in choice), choice) for choice in dict.fromkeys(choices)]
 
 
-def _best(partials: list[_Partial], beam: int) -> list[_Partial]:
+def _best(partials: list[_Partial], beam: int, trees: bool) -> list[_Partial]:
     """Keep some for each short side and each rank, or those that take much early on would crowd out the rest."""
     if len(partials) <= _BEAM_OF_A_SIDE:
         return partials
-    kept, room = [], dict[str | int, int]()
+    kept, room = [], dict[object, int]()
     for partial in sorted(partials):
-        _, side, _, _, children, _ = partial
-        bucket, size = (side, _BEAM_OF_A_SIDE) if len(side) <= _SHORT_SIDE else (len(children), beam)
+        _, side, _, taken, children, _ = partial
+        shape = (len(children), taken.bit_count() if trees and len(children) > 2 else 0)
+        bucket, size = (side, _BEAM_OF_A_SIDE) if len(side) <= _SHORT_SIDE else (shape, beam)
         room[bucket] = room.get(bucket, size) - 1
         if room[bucket] >= 0:
             kept.append(partial)

@@ -42,7 +42,7 @@ def induce(
     if len(pairs) > MOST_PAIRS:
         warn(f"only a random {MOST_PAIRS:,} of the {len(pairs):,} distinct pairs are used")
         pairs = random.Random(seed).sample(pairs, MOST_PAIRS)
-    return Learner(pairs, words, labels, jobs).learn(list(dict.fromkeys(entries)), seed)
+    return Learner(pairs, list(dict.fromkeys(entries)), words, labels, jobs).learn(seed)
 
 
 def _encoded(pairs: Iterable[tuple[str, str | Term]], words: Alphabet, labels: Alphabet, name: str) -> list[Pattern]:

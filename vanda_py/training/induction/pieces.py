@@ -14,6 +14,7 @@ from vanda_py.training.induction.patterns import Pattern, subtrees, symbols_of
 _MOST_CROSSING, _LEAST_SUPPORT = 1.0, 0.1
 """The weight of the links that may leave a piece, and of those that it must hold."""
 _PARTS_OF_A_SPAN, _MOST_DOUBT = 3, 0.7
+_MOST_PIECES = 300
 _LABEL_LINK = 0.2
 """Both ends of a span need so strong a link with a label to stand for it alone."""
 _SILENT_LINK = 0.6
@@ -38,7 +39,9 @@ def pieces_of(pair: Pattern, links: Links, association: Association, trees: bool
     strongest = dict(zip(links.labels, links.weights.max(axis=0).tolist(), strict=True))
     leaves = [label for label in links.labels if trees and f"{label}(" not in pair.target]
     silent = [Piece(0, 0, leaf) for leaf in leaves if strongest[leaf] < _SILENT_LINK]
-    return [*silent, *_spoken(pair, links, association, trees), Piece(0, len(pair.source), pair.target)]
+    spoken = list(_spoken(pair, links, association, trees))
+    best = set(sorted(spoken, key=lambda piece: piece.crossing + piece.doubt)[:_MOST_PIECES])
+    return [*silent, *filter(best.__contains__, spoken), Piece(0, len(pair.source), pair.target)]
 
 
 def _spoken(pair: Pattern, links: Links, association: Association, trees: bool) -> Iterator[Piece]:

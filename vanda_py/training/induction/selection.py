@@ -37,11 +37,14 @@ _USE_BONUS = 0.5
 """Of two equally short grammars, the one with smaller rules covers more."""
 _FILLER_COST, _GLUE_COST = 0.4, 0.6
 """For each use of a rule that ignores a word, and of one that has no symbol at all."""
+_EFFECT_COST, _CHANCE_EFFECT = 8.0, 0.5
+"""A word is a poor filler as far as it shows in the target by more than chance."""
 _WORTH_APPLYING = 0.8
 """Children may stand for labels if that shrinks the grammar to this share of its length."""
 _APPLY_BONUS, _BARRED = 1.5, -1000.0
 """For each child that stands for a label, where that is allowed and where not."""
-_CROSSING_COST = 2.0
+_CROSSING_COST, _FREE_CROSSING = 3.0, 0.25
+"""For the links that leave a piece, beyond the noise of weak ones."""
 _FILLER_ROUND, _FILLER_SHARE, _HOSTING_COST = 5, 0.3, 4.0
 """From this round on, a word that is a filler in this share of its pairs is costly in any other rule."""
 
@@ -79,7 +82,7 @@ class Selection:
         """Return one derivation of each pair, such that together they need few and short rules."""
         patterns = [Pattern(*rule) for rule in self._numbers]
         costs = np.array([self._cost(pattern) for pattern in patterns])
-        bonuses = np.array([_bonus(pattern) for pattern in patterns])
+        bonuses = np.array([self._bonus(pattern) for pattern in patterns])
         applied = np.array([len(pattern.applied) for pattern in patterns])
         chances, forest = _chances(patterns, self._pairs), self._forest()
 
@@ -101,7 +104,7 @@ class Selection:
         counts: Array = 1 / np.bincount(in_pair)[in_pair]
         found = counts
         possible_uses = np.bincount(rules, counts)[rules] - 1
-        crossing_costs = _CROSSING_COST * np.array(self._crossings)
+        crossing_costs = _CROSSING_COST * np.maximum(np.array(self._crossings) - _FREE_CROSSING, 0)
         for round, (scale, hope) in enumerate(zip(_SCALES, _HOPES, strict=True)):
             if round == _FILLER_ROUND:
                 bonuses = bonuses - _HOSTING_COST * _fillers_in(patterns, np.bincount(rules, found) / chances[0])
@@ -119,6 +122,12 @@ class Selection:
     def _cost(self, rule: Pattern) -> float:
         spelling = self._association.cost(symbols_of(rule.source), symbols_of(rule.target))
         return _RULE_COST + _VARIABLE_COST * sum(map(rule.target.count, VARIABLES)) + _SPELLING_WEIGHT * spelling
+
+    def _bonus(self, rule: Pattern) -> float:
+        if rule.is_filler:
+            effect = self._association.effect(symbols_of(rule.source))
+            return _USE_BONUS - _FILLER_COST - _EFFECT_COST * max(effect - _CHANCE_EFFECT, 0)
+        return _USE_BONUS - _GLUE_COST * (not symbols_of(rule.source + rule.target))
 
     def _length(self, analyses: list[Analysis]) -> float:
         return math.fsum(map(self._cost, {rule for analysis in analyses for rule in analysis.rules()}))
@@ -143,11 +152,6 @@ class Selection:
             return Analysis(patterns[self._rules[edge]], tuple(map(derive, children)))
 
         return list(map(derive, self._roots))
-
-
-def _bonus(rule: Pattern) -> float:
-    is_glue = not symbols_of(rule.source + rule.target)
-    return _USE_BONUS - _GLUE_COST * is_glue - _FILLER_COST * rule.is_filler
 
 
 def _fillers_in(rules: Sequence[Pattern], shares: Array) -> Array:
