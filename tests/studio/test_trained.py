@@ -1,4 +1,4 @@
-"""A model that was trained on raw text: paragraphs, corrections and the corpus behind its rules."""
+"""A model that was trained on raw text: paragraphs, terms, corrections and the corpus behind its rules."""
 
 import warnings
 
@@ -30,7 +30,8 @@ def directory(corpus, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def trained(launch, directory):
-    with launch(directory, "--learn") as studio:
+    (glossary := directory.with_name("terms.tsv")).write_text("Brücke\tviaduct\n", "utf-8")
+    with launch(directory, "--learn", "--glossary", glossary) as studio:
         yield studio
 
 
@@ -92,7 +93,7 @@ def test_a_rule_shows_the_corpus_sentences_that_it_came_from(visit, trained, cor
 
 
 def test_a_correction_is_kept_and_then_taught(visit, trained, directory):
-    page, source, target = visit(trained), "Das Einhorn schläft.", 'The "unicorn" naps & snores.'
+    page, source, target = visit(trained), "Das Einhorn schläft.", "The <b>unicorn</b> sleeps."
     say(page, source)
     page.locator("#translation").click()
     expect(page.locator("#correction")).to_be_focused()
@@ -107,6 +108,33 @@ def test_a_correction_is_kept_and_then_taught(visit, trained, directory):
     settle(page)
     page.get_by_role("treeitem").click()
     expect(page.locator("#origins tr > *")).to_have_text(["learned 1", source, target])
+
+
+def test_typing_a_correction_offers_the_rest_and_tab_takes_it(visit, trained):
+    page = visit(trained)
+    say(page, PARAGRAPH, TRANSLATION)
+    page.get_by_role("button", name="Edit the translation").click()
+    page.keyboard.press("Control+A")
+    page.keyboard.type("The hound sl")
+    completed = TRANSLATION.replace("dog", "hound")
+    expect(page.locator("#completion bdi")).to_have_text(completed)
+    page.keyboard.press("Tab")
+    expect(page.locator("#correction")).to_have_value(completed)
+    settle(page)
+    page.keyboard.press("Tab")
+    expect(page.locator("#teach")).to_be_focused()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#translation")).to_be_visible()
+
+
+def test_the_glossarys_terms_are_named_and_blamed(visit, trained, run_scripts):
+    page = visit(trained)
+    say(page, "Anna schläft auf der Brücke.", "Anna sleeps on the viaduct.")
+    expect(page.locator("#terms .badge")).to_have_text(["Brücke → viaduct"])
+    command, python = run_scripts(trained.folder, page.text_content("#command"), page.text_content("#python"))
+    assert command == python == listed(page)
+    expect(why_not(page, "Anna sleeps on the bridge.")).to_contain_text("The glossary rules it out")
+    expect(why_not(page, "Anna sleeps on the viaduct.")).to_have_attribute("data-kind", "won")
 
 
 def test_without_learn_a_correction_can_only_be_asked_about(visit, pets, vanda):

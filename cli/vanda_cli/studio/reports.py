@@ -68,3 +68,9 @@ def confidences(model: vp.Model, passages: Sequence[vp.Passage]) -> Json:
     fields = described(model.with_scorer(None), passages[0], None)
     own = [each["confidence"] for each in fields.get("sentences", [fields])]
     return {"confidence": fields["confidence"], "confidences": own}
+
+
+def terms(decoder: vp.Decoder, derivation: vp.Derivation) -> list[Json]:
+    """Return the terms of the glossaries that a derivation translates, each with its `source` and `target`."""
+    glossary = next((each for each in decoder.constraints if isinstance(each, vp.Glossary)), None)
+    return glossary.describe(derivation, decoder.target, None)["terms"] if glossary else []

@@ -61,6 +61,7 @@ _ACTIONS: dict[str, type[Strict] | None] = {
     "attend": Question,
     "weights": Settings,
     "origins": Question,
+    "complete": Question,
     "learn": Lesson,
     "save": Edit,
     "upload": None,

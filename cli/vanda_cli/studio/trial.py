@@ -34,6 +34,12 @@ class Trial:
         """Return the trial with other limits."""
         return replace(self, settings=self.settings.model_copy(update={"limits": limits}))
 
+    def unconstrained(self) -> Trial:
+        """Return the trial without the model's glossaries."""
+        other = replace(self)
+        other.decoder.constraints = ()
+        return other
+
     @cached_property
     def parsed(self) -> vp.Forest:
         """The input product."""

@@ -99,6 +99,7 @@ class Variants:
         arguments = own.arguments | dict(zip(_SIDES, variant.direction, strict=True))
         if arguments["target"] != own.model.target:
             arguments.pop("lm", None)  # It is for the other language.
+        arguments.pop("glossary", None)
         return self._loaded(variant.grammar, arguments)
 
     def _in_own_direction(self, variant: Variant) -> Loaded:

@@ -15,7 +15,7 @@ import vanda_py as vp
 from vanda_cli.studio.closest import closest, missing_rules, parting
 from vanda_cli.studio.messages import MOST_POPS, Json, Limits
 from vanda_cli.studio.pipeline import Translation, check_length
-from vanda_cli.studio.reports import drawing, failure, hidden_characters, hypothesis, quoted
+from vanda_cli.studio.reports import drawing, failure, hidden_characters, hypothesis, quoted, terms
 from vanda_cli.studio.trial import Trial
 
 _TIE = 1e-6
@@ -29,6 +29,8 @@ def judge(translation: Translation, part: int, wanted: str, width: float) -> Jso
     trial = Trial(translation.decoder, translation.sentences[part], translation.settings, translation.context)
     value = _value(trial, translation.typed[part], wanted)
     arena, forced = trial, trial.forced(value)
+    if not forced and (forbidden := _forbidden(trial, value)):
+        return forbidden
     if not forced and trial.settings.limits.max_span is not None:
         with contextlib.suppress(vp.LimitError):
             unlimited = trial.under(trial.settings.limits.model_copy(update={"max_span": None}))
@@ -57,6 +59,16 @@ def _respelled(verdict: Json, output: str) -> Json:
     if verdict["kind"] == "won":
         return {"kind": "respelled", "title": "Its words won, but they are written otherwise", "reasons": [reason]}
     return verdict | {"reasons": [*verdict["reasons"], reason]}
+
+
+def _forbidden(trial: Trial, value: Any) -> Json | None:
+    """Return the verdict on an output that has a derivation only without the glossary."""
+    applied = terms(trial.decoder, trial.derivations[0]) if trial.derivations else []
+    if not (applied and trial.unconstrained().forced(value)):
+        return None
+    named = ", ".join(f"“{term['source']}” (here “{term['target']}”)" for term in applied)
+    reasons = [f"It has a derivation, but each term must get one of its listed translations: {named}."]
+    return {"kind": "forbidden", "title": "The glossary rules it out", "reasons": reasons}
 
 
 def _underivable(trial: Trial, value: Any, forced: vp.Forest, width: float) -> Json:

@@ -59,6 +59,7 @@ class Workbench:
         examples, limits = files("vanda_grammars"), Limits(pop_limit=10, max_span=10)
         small = vp.load_model(str(examples / "ente.irtg"), lm=str(examples / "ente.arpa")).decoder()
         judge(Translation(small, Settings(sentence="ich säge ihre Ente", limits=limits)), 0, "I saw duck", 1000)
+        small.translate("ich säge ihre Ente", prefix="I s", glossary={"Ente": "duck"})
         Translation(small, Settings(sentence="ich säge", limits=limits)).failure()
         model = self._variants.original.model
         words = self._examples or model.grammar.interpretation(model.source).words.names[1:2]
@@ -116,6 +117,7 @@ class Workbench:
         return {
             "interpretations": list(model.grammar.interpretations),
             "direction": [model.source, model.target],
+            "completes": model.grammar.interpretation(model.target).algebra.has_string_values,
             "automata": [feature.name for _, feature in model.features().terms],
             "warnings": loaded.warnings,
         }
@@ -125,7 +127,7 @@ class Workbench:
         self._last = None  # The model may have learned, here or in another process.
         translation, loaded = self._translation(settings), self._variants.loaded(settings.variant)
         hypotheses = [reports.hypothesis(translation.decoder, each) for each in translation.passages]
-        own = loaded.model.weights
+        best, own = translation.passages[0].derivations if hypotheses else (), loaded.model.weights
         automata = [feature.name for _, feature in translation.decoder.features.terms]
         fired = [name for each in hypotheses for name in each["features"]]
         used = loaded.model.feature_names() if len(own) <= _MOST_DENSE_FEATURES else ()
@@ -135,6 +137,7 @@ class Workbench:
             "sentences": translation.typed,
             "hypotheses": hypotheses,
             **reports.confidences(loaded.model, translation.passages),
+            "terms": [term for each in best for term in reports.terms(translation.decoder, each)],
             "failure": None if hypotheses else translation.failure(),
             "sizes": translation.sizes(),
             "seconds": loaded.clock | translation.seconds(),
@@ -151,6 +154,12 @@ class Workbench:
         """Return the corpus lines behind the rules of one derivation of the list."""
         model = self._variants.loaded(question.settings.variant).model
         return {"steps": reports.origins(model, self._derivation(question)[1])}
+
+    def complete(self, question: Question) -> Json:
+        """Return the best translation that begins with the wanted text."""
+        translation = self._translation(question.settings)
+        text = translation.decoder.translate(question.settings.sentence, translation.context, prefix=question.wanted)
+        return {"text": text}
 
     def learn(self, lesson: Lesson) -> Json:
         """Teach the model a pair. It is in the model's directory before this returns."""

@@ -10,7 +10,7 @@ const box = $("#correction");
 
 /** A correction belongs to its sentence, and comes back with it. */
 const isCorrecting = (view) => view.correction.sentence === view.sentence;
-const write = (text) => update({ correction: { sentence: state.view.sentence, text } });
+const write = (text, typed = 0) => update({ correction: { sentence: state.view.sentence, text, typed } });
 
 function begin(caret = Infinity) {
   if (!result.answer?.hypotheses) return;
@@ -28,7 +28,7 @@ $("#correct").addEventListener("click", () => begin());
 // Selecting the translation, to copy it, begins nothing.
 $("#translation").addEventListener("click", () => getSelection().isCollapsed && begin(getSelection().focusOffset));
 $("#cancel").addEventListener("click", end);
-box.addEventListener("input", () => write(box.value.replace(/[\r\n]/g, " ")));
+box.addEventListener("input", () => write(box.value.replace(/[\r\n]/g, " "), box.selectionEnd));
 box.addEventListener("keydown", (event) => {
   if (event.isComposing) return;
   if (event.key === "Enter") event.preventDefault();

@@ -7,6 +7,7 @@ import { render, set } from "./state.js";
 import "./frame.js";
 import "./translator.js";
 import "./correction.js";
+import "./completion.js";
 import "./pipeline.js";
 import "./paragraph.js";
 import "./derivation.js";

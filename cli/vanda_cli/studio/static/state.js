@@ -25,7 +25,7 @@ export const FRESH = Object.freeze({
   compared: [],
   /** The step of the drawn derivation whose corpus sentences are shown, or -1. */
   step: -1,
-  /** The `text` of an edited translation, and its `sentence`. */
+  /** The `text` of an edited translation, its `sentence`, and up to which character it has been `typed`. */
   correction: {},
   wanted: "",
   asked: false,

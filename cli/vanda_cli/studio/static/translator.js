@@ -1,7 +1,7 @@
 // The sentence, its direction and its translation.
 
 import { answered, call } from "./api.js";
-import { $, fixed, percent } from "./dom.js";
+import { $, fixed, make, percent } from "./dom.js";
 import { showText } from "./fields.js";
 import { model, result, shownResult, variantOf } from "./questions.js";
 import { draws, set, state, update } from "./state.js";
@@ -43,6 +43,15 @@ draws(
     if (names) for (const side of sides) side.replaceChildren(...names.map((name) => new Option(name, name)));
   },
   () => [model.last],
+);
+
+draws(
+  () => {
+    const term = ({ source, target }) => make("span.badge", {}, make("bdi", {}, source), " → ", make("bdi", {}, target));
+    const terms = shownResult()?.terms ?? [];
+    $("#terms").replaceChildren(...(terms.length ? ["Glossary", ...terms.map(term)] : []));
+  },
+  () => [shownResult()],
 );
 
 draws((view) => {
