@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import shlex
 from typing import Any
 
+import vanda_py as vp
 from vanda_cli.studio.messages import Json, Settings
 from vanda_cli.studio.variants import Loaded
 
 WEIGHTS_FILE = "studio.weights"
+_PARAMETERS = inspect.signature(vp.load_model).parameters
 _FLAGS = {"source": "--from", "target": "--to"}
 # The command line has no other way to say "no span limit" than the length of the longest input.
 _SWITCHED_OFF = {"pop_limit": ["--exact"], "beam": ["--beam", "inf"], "max_span": ["--max-span", "5000"]}
@@ -17,7 +20,8 @@ _SWITCHED_OFF = {"pop_limit": ["--exact"], "beam": ["--beam", "inf"], "max_span"
 
 def scripts(loaded: Loaded, settings: Settings, is_paragraph: bool) -> Json:
     """Return both, and whether they need the downloaded weights."""
-    arguments = {name: None if value == math.inf else value for name, value in loaded.arguments.items()}
+    given = {name: value for name, value in loaded.arguments.items() if value is not _PARAMETERS[name].default}
+    arguments = {name: None if value == math.inf else value for name, value in given.items()}
     is_reweighted = loaded.weights(settings) != loaded.model.weights
     if is_reweighted:
         arguments["weights"] = WEIGHTS_FILE
@@ -37,8 +41,8 @@ def _option(name: str, value: Any) -> list[str]:
     flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
     if value is None:
         return _SWITCHED_OFF[name]
-    if value is False:
-        return [flag.replace("--", "--no-")]
+    if isinstance(value, bool):
+        return [flag if value else flag.replace("--", "--no-")]
     return [word for each in (value if isinstance(value, tuple) else [value]) for word in (flag, str(each))]
 
 
