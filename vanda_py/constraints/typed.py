@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -17,9 +16,9 @@ from vanda_py.text.tokens import GOES_ON, JOINER, MARKS
 
 # Chosen by the keystrokes that they save on the development set of program messages.
 _OTHER_CASE, _OTHER_ENDING, _OTHER_WORD = 1, 2, 4  # The cost of an output word that stands for a typed one,
-_ONLY_TYPED, _ONLY_WRITTEN = 5, 4  # of a word that only one side has,
+_ONLY_TYPED, _ONLY_WRITTEN = 5, 3  # of a word that only one side has,
 _MARK = 2  # and of any of these for punctuation.
-_PROGRESS, _BEAM = 2, 8
+_PROGRESS, _BEAM = 2, 4
 _STEM = 4  # Letters that two forms of a word share.
 _REACH = 4  # Typed words that one word of the output can take us past.
 
