@@ -6,6 +6,7 @@ import pytest
 import regex
 
 import vanda_py as vp
+from vanda_py.text.compounds import TargetCompounds
 from vanda_py.text.pieces import Pieces
 from vanda_py.text.segmentation import Segmenter
 from vanda_py.text.subwords import SourceSubwords, TargetSubwords
@@ -77,3 +78,11 @@ def test_subwords_are_used_where_the_development_set_gains(kind, monkeypatch, tm
     outputs = list(map(model.decoder().translate, sources))
     assert vp.score(outputs, targets, metrics=["chrf"])[0].score > 60 and "￫" not in "".join(outputs)
     assert "Kalasta" in model.decoder().translate(sources[0] + " Kalasta")
+
+
+def test_the_target_makes_compounds_that_the_corpus_lacks():
+    step = TargetCompounds.learn({"Pinsel": 9, "Größe": 20, "Seite": 9, "Rand": 9, "oder": 50, "Seitenrand": 30}, [])
+    text = vp.TextProcessing((step,))
+    words = text.target_words("Pinselgröße Seitenrand Seitengröße Pinseloder")
+    assert words == ["Pinsel￫", "Größe", "Seitenrand", "Seiten￫", "Größe", "Pinseloder"]
+    assert text.finish("Seiten￫ Pinsel￫ Rand Pinsel￫ oder Pinsel￫") == "Seitenpinselrand Pinsel oder Pinsel"

@@ -5,6 +5,7 @@ from vanda_py.text import (  # noqa: F401
     accents,
     access_keys,
     case,
+    compounds,
     enclosures,
     numbers,
     segmentation,

@@ -13,6 +13,7 @@ from vanda_py.core.derivation import Derivation
 from vanda_py.core.vocabulary import ANY_WORD_ID, tokenize
 from vanda_py.runtime.arrays import OUT_OF_SPACE, Array, Scratch
 from vanda_py.runtime.jit import inline, kernel
+from vanda_py.runtime.machine import int64
 from vanda_py.text.scripts import kind_of
 from vanda_py.text.tokens import JOINER, Sentence, Token, chunks
 
@@ -42,7 +43,7 @@ class Output(NamedTuple):
     @property
     def links(self) -> list[tuple[Range, Range]]:
         """Pairs of ranges of characters, in the raw input and in `text`."""
-        links, stop = set(), 0
+        links, stop = set[tuple[Range, Range]](), 0
         for word in self.words:
             start, stop = stop + len(word.gap), stop + len(word.gap) + len(word.text)
             links.update(((source.start, source.stop), (start, stop)) for source in word.sources if word.text)
@@ -185,7 +186,7 @@ def _trace(
         for other in range(source_offsets[step.rule + 1] - source_offsets[step.rule]):
             if sources[source_offsets[step.rule] + other] < 0:
                 continue
-            i, j = (np.int64(place), np.int64(other)) if is_reversed else (np.int64(other), np.int64(place))
+            i, j = (int64(place), int64(other)) if is_reversed else (int64(other), int64(place))
             if _is_linked(links, link_offsets[step.rule], link_offsets[step.rule + 1], i, j):
                 if count == len(found):
                     return OUT_OF_SPACE

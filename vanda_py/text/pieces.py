@@ -25,7 +25,7 @@ class Pieces(Part, kind="pieces"):
     model: Array
 
     @staticmethod
-    def learn(counts: Mapping[str, int], size: int) -> Pieces:
+    def learn(counts: Mapping[str, int], size: int, longest: int = 16) -> Pieces:
         """Learn at most `size` pieces of several characters from the count of each word."""
         import sentencepiece
 
@@ -34,7 +34,7 @@ class Pieces(Part, kind="pieces"):
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=(word for word, count in words.items() for _ in range(count)),
             model_writer=model,
-            model_type=__import__("os").environ.get("SPM", "unigram"),
+            max_sentencepiece_length=longest,
             vocab_size=len(set("".join(words))) + size + 1,
             hard_vocab_limit=False,
             character_coverage=1.0,

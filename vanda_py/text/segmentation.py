@@ -37,7 +37,10 @@ _TOKENISED_SHARE = 0.8  # Of the punctuation that stands between blanks.
 _BOUND_SHARE = 0.8  # Of the words with a mark that are no other word without it.
 _COMMON_LETTER = 0.1  # With a mark in this share of all words, half of them suffice.
 _LEAST_HOSTS = 3
-_CHARACTERS_FOR_A_PIECE = int(__import__("os").environ.get("CPP", 200))
+# The characters of text for each piece that is learned, and the longest piece.
+# Longer runs of ideographs are mostly several words.
+_IDEOGRAPHIC_PIECES, _OTHER_PIECES = (50, 2), (400, 16)
+_IDEOGRAPH = r"\p{Han}"
 _FEWEST_PIECES, _MOST_PIECES = 100, 30_000
 _MOST_CACHED, _LONGEST_CACHED = 1 << 17, 20
 
@@ -55,7 +58,8 @@ class Segmenter(Part, kind="segmenter"):
     clitics: Sequence[str] = ()
     """What an apostrophe ties to many words, such as `l'` and `'s`."""
     pieces: Pieces | None = None
-    """The words of scripts without blanks."""
+    """With `ideographs`, the words of scripts without blanks."""
+    ideographs: Pieces | None = None
     has_unspaced: bool = False
     """Whether the corpus has such a script. With too little of it to find words, each character is one."""
 
@@ -69,8 +73,13 @@ class Segmenter(Part, kind="segmenter"):
         for chunk, count in chunks.items():
             for run in () if chunk.isascii() else compiled(_RUNS).findall(chunk):
                 runs[run] += count
-        size = min(_MOST_PIECES, sum(len(run) * count for run, count in runs.items()) // _CHARACTERS_FOR_A_PIECE)
-        plain = Segmenter(pieces=Pieces.learn(runs, size) if size >= _FEWEST_PIECES else None, has_unspaced=bool(runs))
+        ideographic = {run: count for run, count in runs.items() if compiled(_IDEOGRAPH).match(run)}
+        others = {run: count for run, count in runs.items() if run not in ideographic}
+        plain = Segmenter(
+            pieces=_pieces(others, *_OTHER_PIECES),
+            ideographs=_pieces(ideographic, *_IDEOGRAPHIC_PIECES),
+            has_unspaced=bool(runs),
+        )
         if _is_tokenized(chunks):
             known = sorted(chunk for chunk in chunks if not chunk.isalnum() or kind_of(chunk) == "unspaced")
             spelled = map(html.unescape, known)
@@ -80,7 +89,8 @@ class Segmenter(Part, kind="segmenter"):
             word.lower() for chunk in chunks for word in compiled(rf"{_NEVER_LETTERS}|{UNSPACED}").split(chunk) if word
         }
         letters = _letters(words)
-        return replace(plain, letters=letters, clitics=[c for c in _clitics(words) if not set(c) & set(letters)])
+        clitics = [clitic for clitic in _clitics(words) if not set(clitic) & set(letters)]
+        return replace(plain, letters=letters, clitics=clitics)
 
     @cached_property
     def _pattern(self) -> Any:
@@ -151,16 +161,21 @@ class Segmenter(Part, kind="segmenter"):
         return (word,)
 
     def _unspaced_parts(self, run: str) -> Sequence[str]:
-        if not self.pieces:
+        if not (pieces := self.ideographs if compiled(_IDEOGRAPH).match(run) else self.pieces):
             return clusters(run)
         if (normal := normalized(run)) == run:
-            return self.pieces.cut(run)
+            return pieces.cut(run)
         # The cuts of the normal form, which has as many clusters unless it lost an invisible one.
-        own, parts = clusters(run), []
-        for piece in self.pieces.cut(normal):
+        own, parts = clusters(run), list[str]()
+        for piece in pieces.cut(normal):
             count = len(clusters(piece))
             parts, own = [*parts, "".join(own[:count])], own[count:]
         return list(filter(None, [*parts[:-1], parts[-1] + "".join(own)]))
+
+
+def _pieces(runs: Mapping[str, int], characters_each: int, longest: int) -> Pieces | None:
+    size = min(_MOST_PIECES, sum(len(run) * count for run, count in runs.items()) // characters_each)
+    return Pieces.learn(runs, size, longest) if size >= _FEWEST_PIECES else None
 
 
 def _classify(sentence: Sentence) -> None:

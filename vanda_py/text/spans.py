@@ -213,7 +213,7 @@ def _built_in(raw: str, start: int, stop: int) -> Iterator[_Match]:
             kind, text = match.lastgroup, match[0]
             # A word in angle brackets may be a tag, or a name for an argument that translators translate.
             is_surely_tag = kind == "tag" and ("/" in text or "=" in text or f"</{text[1:]}" in raw)
-            yield _Match(*match.span(), kind, KINDS[kind].firm or is_surely_tag)
+            yield _Match(match.start(), match.end(), kind, KINDS[kind].firm or is_surely_tag)
 
 
 _ANY_KIND = "|".join(rf"(?P<{name}>(?:{kind.pattern}){EXTENDING}*)" for name, kind in KINDS.items())

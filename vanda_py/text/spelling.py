@@ -13,7 +13,7 @@ from vanda_py.core.parts import Part
 from vanda_py.text.tokens import MARKS, Sentence, Token
 
 _SHORT = 3  # Letters of a word that a title may leave in lower case.
-_ENDING = 3
+_ENDINGS = (6, 5, 4, 3)  # A word that only ever opens a line has the case of those with the longest same ending.
 _LEAST_EVIDENCE = 2
 _DOTTED_LOWER, _DOTTED_UPPER = str.maketrans("İI", "iı"), str.maketrans("iı", "İI")
 
@@ -86,9 +86,11 @@ class Spelling(Part, kind="spelling"):
         forms = {self.lower(word): word for counts in (titles, running) for word, _ in reversed(counts.most_common())}
         endings = Counter[str]()
         for word in forms.values():
-            endings[word[-_ENDING:]] += 1 if word.istitle() else -1
+            for length in _ENDINGS:
+                endings[self.lower(word[-length:])] += 1 if word.istitle() else -1
         for word, is_own in openings.items():
-            keeps = is_own or word[1:] != self.lower(word[1:]) or endings[word[-_ENDING:]] > 0
+            vote = next(filter(None, (endings[word[-length:]] for length in _ENDINGS)), 0)
+            keeps = is_own or word[1:] != self.lower(word[1:]) or vote > 0
             forms.setdefault(self.lower(word), word if keeps else self.lower(word))
         variants = [
             word
@@ -169,13 +171,13 @@ class Spelling(Part, kind="spelling"):
         for token in tokens:
             opens |= token.opens
             if token.kind == "word":
-                word = token.word
-                token.capital_by_place = by_place = opens or is_styled
-                if word.islower():
-                    if everywhere and word not in self._variants and self.usual.get(word):
-                        token.word = self.usual[word]
-                elif (by_place and (style.upper or word[1:] == word[1:].lower())) or (
-                    everywhere and word not in self._variants
-                ):
-                    token.word = self.usual_form(word)
+                token.capital_by_place = opens or is_styled
+                if everywhere or (token.capital_by_place and not token.word.islower()):
+                    token.word = self._normal_form(token, style, everywhere)
             opens &= token.kind in MARKS
+
+    def _normal_form(self, token: Token, style: Style, everywhere: bool) -> str:
+        word, usual = token.word, self.usual_form(token.word)
+        if token.capital_by_place and (style.upper or self.capitalized(usual) == word):
+            return usual
+        return usual if everywhere and word not in self._variants else word

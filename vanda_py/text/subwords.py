@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 from vanda_py.text.pieces import Pieces
 from vanda_py.text.rare_words import is_name
@@ -20,29 +20,24 @@ _WORDS_FOR_A_PIECE = 30
 _LONGEST_WORD = 60
 
 
-@dataclass(frozen=True, eq=False)
-class _Subwords(Step):
-    pieces: Pieces
-    whole: Sequence[str]
-    """The words that are not cut: common ones, and names."""
+def can_be_cut(word: str) -> bool:
+    """Say whether a word is made of letters alone, in a script with blanks."""
+    return len(word) <= _LONGEST_WORD and kind_of(word) == "word" and bool(compiled(r"[\p{L}\p{M}]+").fullmatch(word))
+
+
+class Cutter(Step):
+    """A step that cuts the words of one side."""
+
+    side: ClassVar[str]
 
     @classmethod
     def learn(cls, counts: Mapping[str, int], names: Iterable[str]) -> Self:
-        """Learn from the count of each word."""
-        words = {word: count for word, count in counts.items() if can_be_cut(word)}
-        pieces = Pieces.learn(words, sum(words.values()) // _WORDS_FOR_A_PIECE)
-        return cls(pieces, sorted({*names, *(word for word, count in words.items() if count >= _COMMON)}))
-
-    @cached_property
-    def _whole(self) -> frozenset[str]:
-        return frozenset(self.whole)
+        """Learn from the count of each word. Names stay whole."""
+        raise NotImplementedError
 
     def cut(self, word: str) -> tuple[str, ...]:
         """Return the pieces of a word. Each but the last says that the word goes on."""
-        if word in self._whole or not can_be_cut(word):
-            return (word,)
-        *firsts, last = self.pieces.cut(word)
-        return *(piece + GOES_ON for piece in firsts), last
+        raise NotImplementedError
 
     def _cut_all(self, sentence: Sentence) -> None:
         sentence.tokens = [
@@ -52,14 +47,59 @@ class _Subwords(Step):
         ]
 
 
-def can_be_cut(word: str) -> bool:
-    """Say whether a word is made of letters alone, in a script with blanks."""
-    return len(word) <= _LONGEST_WORD and kind_of(word) == "word" and bool(compiled(r"[\p{L}\p{M}]+").fullmatch(word))
+class TargetCutter(Cutter):
+    """The grammar writes target words in pieces, and so can make words that the corpus lacks."""
+
+    side = "target"
+
+    def joined(self, start: str, piece: str) -> str | None:
+        """Return the word that goes on with a piece, or None if that piece cannot follow."""
+        return start + piece if can_be_cut(piece) else None
+
+    def prepare_target(self, sentence: Sentence) -> None:
+        self._cut_all(sentence)
+
+    def finish(self, words: list[Token], sentence: Sentence) -> None:
+        whole: list[Token] = []
+        goes_on = False
+        for word in words:
+            piece = word.word.removesuffix(GOES_ON)
+            if goes_on and not word.copied and (text := self.joined(whole[-1].word, piece)):
+                sources = list(dict.fromkeys([*whole[-1].sources, *word.sources]))
+                whole[-1] = replace(whole[-1], word=text, text=text, sources=sources)
+            else:
+                whole.append(word if piece == word.word else replace(word, word=piece, text=piece))
+            goes_on = piece != word.word
+        words[:] = whole
+
+
+@dataclass(frozen=True, eq=False)
+class _Subwords(Cutter):
+    pieces: Pieces
+    whole: Sequence[str]
+    """The words that are not cut: common ones, and names."""
+
+    @classmethod
+    def learn(cls, counts: Mapping[str, int], names: Iterable[str]) -> Self:
+        words = {word: count for word, count in counts.items() if can_be_cut(word)}
+        pieces = Pieces.learn(words, sum(words.values()) // _WORDS_FOR_A_PIECE)
+        return cls(pieces, sorted({*names, *(word for word, count in words.items() if count >= _COMMON)}))
+
+    @cached_property
+    def _whole(self) -> frozenset[str]:
+        return frozenset(self.whole)
+
+    def cut(self, word: str) -> tuple[str, ...]:
+        if word in self._whole or not can_be_cut(word):
+            return (word,)
+        *firsts, last = self.pieces.cut(word)
+        return *(piece + GOES_ON for piece in firsts), last
 
 
 class SourceSubwords(_Subwords, kind="source subwords"):
     """Training cuts rare source words. In an input the pieces are another reading, so the word can still be copied."""
 
+    side = "source"
     feature_names = (SUBWORDS,)
 
     def prepare(self, sentence: Sentence) -> None:
@@ -71,24 +111,5 @@ class SourceSubwords(_Subwords, kind="source subwords"):
         self._cut_all(source)
 
 
-class TargetSubwords(_Subwords, kind="target subwords"):
-    """The grammar writes rare target words in pieces, and so can make forms that the corpus lacks."""
-
-    def prepare_target(self, sentence: Sentence) -> None:
-        self._cut_all(sentence)
-
-    def finish(self, words: list[Token], sentence: Sentence) -> None:
-        joined: list[Token] = []
-        goes_on = False
-        for word in words:
-            text = word.word.removesuffix(GOES_ON)
-            if goes_on and can_be_cut(text) and not word.copied:
-                last = joined[-1]
-                last.word = last.text = last.word + text
-                last.sources = list(dict.fromkeys([*last.sources, *word.sources]))
-            else:
-                joined.append(word)
-            goes_on = text != word.word
-            if goes_on and word is joined[-1]:
-                word.word = word.text = text
-        words[:] = joined
+class TargetSubwords(_Subwords, TargetCutter, kind="target subwords"):
+    """Cuts rare target words into common pieces."""

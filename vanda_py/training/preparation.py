@@ -183,5 +183,5 @@ def _prepared(text: TextProcessing, pairs: Iterable[tuple[str, str]]) -> list[_L
 
 def _as_lines(pair: PreparedPair) -> _Lines:
     if not (pair.source.tokens and pair.target.tokens):
-        return LOST, LOST, ()
-    return " ".join(pair.source.words), " ".join(pair.target.words), pair.ties or ()
+        return LOST, LOST, []
+    return " ".join(pair.source.words), " ".join(pair.target.words), pair.ties

@@ -28,7 +28,8 @@ Decode = Callable[[Weights, int], Iterable[Hypotheses]]
 _FIRST_STIFFNESS, _STIFFER, _SOFTER = 1e-3, 6.0, 3.0
 _PROPOSALS = 3  # In one round.
 _LENGTH_TRIALS, _LENGTH_TOLERANCE = 4, 0.0125
-_NOISE, _LEAST_GAIN = 0.005, 0.003  # Shares of BLEU: what a step may lose, and what a round must gain to go on.
+_NOISE, _LEAST_GAIN = 0.005, 0.003  # Shares of BLEU: what a step may lose, and what a round must gain.
+_STALLED_ROUNDS = 2
 
 
 class Trial(NamedTuple):
@@ -41,8 +42,8 @@ class Trial(NamedTuple):
 
     @property
     def merit(self) -> float:
-        """What tuning raises."""
-        return log_bleu(self.totals)[0]
+        """What tuning raises: ln BLEU, less a penalty for long outputs as for short ones."""
+        return log_bleu(self.totals)[0] - max(0.0, math.log(self.length_ratio) - _LENGTH_TOLERANCE)
 
     @property
     def length_ratio(self) -> float:
@@ -82,16 +83,16 @@ class Ascent:
         _report(0, best)
         if rounds:
             best = current = self._with_right_length(current)
+        stalled = 0
         for number in range(1, rounds + 1):
             with share((number - 1) / rounds, number / rounds):
                 if current.k < k:
                     current = self._try(current.weights, k)
                 current = self._step(current, start, k if number < rounds else 1)
             _report(number, current)
-            gain = current.merit - best.merit
-            best = current if gain >= 0 else best
-            # The first lists are few, so a first round may gain nothing where a second does.
-            if gain < _LEAST_GAIN and number > 1:
+            stalled = stalled + 1 if current.merit < best.merit + _LEAST_GAIN else 0
+            best = current if current.merit >= best.merit else best
+            if stalled == _STALLED_ROUNDS:
                 break
         return best.weights
 
