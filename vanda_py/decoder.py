@@ -104,7 +104,9 @@ class Decoder:
     def parse(self, input: Input) -> Forest:
         """Return the derivations of an input, before any feature is applied."""
         inputs, grammar = self.prepare(input), self.grammar
-        request = Request(inputs.get(self.source), (), grammar, self.source, self.target, self.text, self.max_span)
+        request = Request(
+            inputs.get(self.source), (), grammar, self.source, self.target, self.text, self.max_span, self.features
+        )
         for constraint in self.constraints if self.source in inputs else ():
             request = constraint.constrain(request)
         if (sources := (*self.rule_sources, *request.rule_sources)) and self.source in inputs:

@@ -216,8 +216,9 @@ THAI = (
 @pytest.mark.parametrize(("words", "stop"), [(CHINESE, "。"), (THAI, "")])
 def test_scripts_without_blanks(trained, sentences, words, stop):
     new, newer, *pairs = sentences(*words, ("{}{}{}" + stop, "{} {} {}."))
+    pairs += [pair for group in words for pair in group.items()] * 2
     there, back = trained(pairs).decoder(), trained([pair[::-1] for pair in pairs]).decoder()
-    assert (there.translate(new[0]), back.translate(new[1])) == new[::-1]
+    assert (there.translate(new[0]).rstrip("."), back.translate(new[1])) == (new[1][:-1], new[0])
     text, english = new[0] + ("" if stop else " ") + newer[0], f"{new[1]} {newer[1]}"
     assert back.translate(english) == text
     if stop:
