@@ -26,7 +26,8 @@ from vanda_py.training.ngrams.word_classes import cluster_text
 from vanda_py.training.numbered import checked_links, parallel_texts
 from vanda_py.training.workspace import Workspace
 
-_EPOCHS, _RATE, _FIRST_SQUARES = 2, 0.07, 0.3
+_RATE, _FIRST_SQUARES = 0.07, 0.3
+_WORDS_FOR_ONE_EPOCH = 4_000_000  # A smaller corpus is read twice.
 _NEGLIGIBLE = 0.003
 _WEIGHTS_PER_WORD, _FEWEST_WEIGHTS, _MOST_WEIGHTS = 30, 1 << 10, 1 << 24
 _BYTES_PER_WORD, _BYTES_PER_WEIGHT = 100, 8
@@ -57,7 +58,8 @@ def train_context_lexicon(
     model = LexiconTables(choices.offsets, choices.values, priors, classes[0], classes[1], weights, 1.0)
     squares, rng = np.full(len(model.weights), _FIRST_SQUARES, np.float32), np.random.default_rng(seed)
     space = np.empty(WINDOW, np.int64), np.empty((lexicon.MOST_CLUES, 2), np.int64), np.empty(CHOICES)
-    order = np.concatenate([rng.permutation(np.flatnonzero(links.lengths)) for _ in range(_EPOCHS)])
+    epochs = 1 if len(source.values) >= _WORDS_FOR_ONE_EPOCH else 2
+    order = np.concatenate([rng.permutation(np.flatnonzero(links.lengths)) for _ in range(epochs)])
     with share(0.3, 1):
         # Short calls let an interruption through.
         for pairs in tracked(np.array_split(order, 1 + len(order) // 2000)):

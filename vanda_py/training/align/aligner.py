@@ -19,7 +19,7 @@ from vanda_py.corpus import symmetrize as symmetrization
 from vanda_py.corpus.hmm import ADDED_COUNT, ADDED_EMPTY, REACH, UNIT, WITH_JUMPS, Tables, Work, expect, jump_weights
 from vanda_py.formats.corpus import Links, PackedLinks
 from vanda_py.formats.files import PathLike
-from vanda_py.runtime.arrays import Array, Ragged, offsets_of, run_starts
+from vanda_py.runtime.arrays import Array, Ragged, offsets_of
 from vanda_py.runtime.grouping import group
 from vanda_py.runtime.jit import kernel
 from vanda_py.runtime.parallel import Jobs
@@ -30,7 +30,7 @@ from vanda_py.training.numbered import Text, parallel_texts, usable_pairs
 from vanda_py.training.workspace import Workspace
 
 # The first rounds go by which words meet. Were position to count from the start, a small corpus could not overrule it.
-_ROUNDS = (0.0, 1.0, 4.0, *[WITH_JUMPS] * 4)
+_ROUNDS = (0.0, 1.0, 4.0, WITH_JUMPS, WITH_JUMPS)
 _SHARD_CELLS = 1 << 21
 _BYTES_PER_CELL = 50
 
@@ -136,11 +136,11 @@ def _union(parts: Iterable[Array], workspace: Workspace) -> Array:
     """Merge sorted arrays whenever those that wait are half as long as the union so far."""
 
     def merged(waiting: list[Array]) -> Array:
-        workspace.require(24 * sum(map(len, waiting)), "the table of word pairs")
+        workspace.require(17 * sum(map(len, waiting)), "the table of word pairs")
         keys = np.concatenate(waiting)
         waiting.clear()
         keys.sort(kind="stable")
-        return keys[run_starts(keys)]
+        return keys[np.append(True, keys[1:] != keys[:-1])]
 
     waiting: list[Array] = []
     for part in parts:
