@@ -21,6 +21,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from importlib.util import find_spec
 from pathlib import Path
+from queue import PriorityQueue
 from time import process_time
 from typing import Any
 
@@ -91,17 +92,23 @@ def typing(path: str, pairs: list[tuple[str, str]]) -> Figures:
     return simulate(pairs, begin)
 
 
+def long_words(line: str) -> list[str]:
+    """Return the words of five letters or more that stand between blanks or marks, without access keys."""
+    return re.findall(r"""(?<![^ '"(])[^\W\d_]{5,}(?=[.,:?!'")]*(?: |$))""", re.sub("~|(?<![^ ])_", "", line))
+
+
 def draw_terms(pairs: list[tuple[str, str]]) -> dict[str, str]:
-    """Pick pairs of long words that the references have wherever the sources do, and seldom elsewhere."""
-    sides = [[set(re.findall(r"(?<![^ ])[^\W\d_]{5,}(?![^ ,:?!])", line)) for line in pair] for pair in pairs]
+    """Pick words that occur twice or more, each with a word that all their references have, and few others do."""
     sources, targets, both = Counter[str](), Counter[str](), Counter[tuple[str, str]]()
-    for (source, _), (ours, theirs) in zip(pairs, sides, strict=True):
-        sources.update(set(re.findall(r"[^\W\d]+", source.lower().replace("_", "").replace("~", ""))))
+    for source, reference in pairs:
+        ours, theirs = set(re.findall(r"[^\W_]+", re.sub("[_~]", "", source.lower()))), set(long_words(reference))
+        sources.update(ours)
         targets.update(theirs)
-        both.update({(word.lower(), other) for word in ours for other in theirs})
-    overlap = {(a, b): 2 * count / (sources[a] + targets[b]) for (a, b), count in both.items() if count > 1}
-    terms = {a: b for a, b in sorted(overlap, key=lambda pair: (overlap[pair], pair)) if overlap[a, b] >= 0.5}
-    return dict(random.Random(0).sample(sorted(terms.items()), min(TERMS, len(terms))))
+        both.update({(word.lower(), form) for word in long_words(source) for form in theirs})
+    fitting = [(word, form) for (word, form), count in both.items() if 1 < count == sources[word] >= targets[form] / 2]
+    rivals = Counter(word for word, _ in fitting)
+    terms = sorted(pair for pair in fitting if rivals[pair[0]] == 1)
+    return dict(random.Random(0).sample(terms, min(TERMS, len(terms))))
 
 
 def glossary(path: str, pairs: list[tuple[str, str]]) -> Figures:
@@ -121,8 +128,7 @@ def glossary(path: str, pairs: list[tuple[str, str]]) -> Figures:
             outputs[name].append(decoders[name].translate(source))
             seconds[name] += process_time() - started
 
-    # Found without the code under test: a term between blanks or marks, with or without an access key.
-    words = [re.findall(r"(?<![^ '\"(])\w+(?=[.,:?!'\")]*(?: |$))", re.sub(r"\B[_~]", "", line)) for line in sources]
+    words = map(long_words, sources)
     wanted = [
         (number, terms[word.lower()]) for number, row in enumerate(words) for word in row if word.lower() in terms
     ]
@@ -131,7 +137,7 @@ def glossary(path: str, pairs: list[tuple[str, str]]) -> Figures:
         plain = [re.sub("[_~]", "", line).casefold() for line in lines]
         figures[name] = {
             "obeyed": sum(form.casefold() in plain[number] for number, form in wanted),
-            "BLEU": round(vp.score(lines, references).score, 2),
+            "BLEU": round(vp.score(lines, references, metrics=["bleu"])[0].score, 2),
             "ms a line": round(1000 * seconds[name] / len(lines), 2),
         }
     return figures
@@ -168,9 +174,11 @@ def train_thot(folder: str, pairs: list[tuple[str, str]]) -> Figures:
 
 def typing_thot(folder: str, pairs: list[tuple[str, str]]) -> Figures:
     """Thot suggests tokens, so it is given their spacing and the capital of a line's first letter for nothing."""
-    from machine.translation import InteractiveTranslatorFactory, UnigramTruecaser
+    from machine.translation import InteractiveTranslatorFactory, UnigramTruecaser, error_correction_word_graph_processor
     from machine.translation.thot import ThotSmtModel
 
+    # sil-machine 1.9 waits for ever on a full queue when a word graph is large, so the queue loses its bound.
+    error_correction_word_graph_processor.PriorityQueue = lambda *_, **__: PriorityQueue()
     settings = thot_settings()
     model = ThotSmtModel(
         "hmm", Path(folder, "smt.cfg"), truecaser=UnigramTruecaser(Path(folder, "case.txt")), **settings

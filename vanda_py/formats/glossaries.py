@@ -40,21 +40,33 @@ def read_entries(path: PathLike, languages: Languages = (None, None)) -> list[En
 
 def _table_entries(rows: list[Row], languages: Languages, path: PathLike) -> Iterator[Entry]:
     rows = [row for row in rows if any(row.cells) and not row.cells[0].startswith("# ")]
-    if rows and rows[0].cells[0].startswith("<?xml"):
-        raise FormatError("this is XML; the name of a TBX file must end in .tbx", path)
-    if columns := rows and _named_columns(rows[0], languages, path):
-        warn(f"{path}:{rows[0].line}: {' / '.join(filter(None, rows[0].cells))} is taken for a header, and left out")
-        rows = rows[1:]
+    _refuse_other_formats(rows, path)
+    first = next((row for row in rows if sum(map(bool, row.cells)) > 1), Row(0, []))
+    if columns := _named_columns(first, languages, path):
+        warn(f"{path}:{first.line}: {' / '.join(filter(None, first.cells))} is taken for a header, and left out")
+        rows = [row for row in rows if row.line > first.line]
     elif wide := [row.line for row in rows if any(row.cells[2:])]:
         warn(f"{path}:{wide[0]}: cells after the second are taken for notes; put | between the forms of a term")
-    elif mixed := [row.line for row in rows if len(row.cells) == 1 and "  " in row.cells[0]]:
-        raise FormatError("expected a tab, not blanks, between a term and its translation", path, mixed[0])
+    # In a table of many languages, an empty cell only waits for its translator.
+    keeps = not columns or sum(map(is_code, first.cells)) <= 2
     for line, cells in rows:
         term, forms = (cells[column].strip() if column < len(cells) else "" for column in columns or (0, 1))
         if forms and not term and not columns:
             raise FormatError(f"the translation {forms!r} has no term before it", path, line)
-        if term:
+        if term and (forms or keeps):
             yield term, [form.strip() for form in forms.split("|") if form.strip()] or [forms or None]
+
+
+def _refuse_other_formats(rows: list[Row], path: PathLike) -> None:
+    """A line that is not cut into cells would pass for a term that is to be kept."""
+    lone = [row for row in rows if len(row.cells) == 1]
+    if lone and lone[0].cells[0].startswith(("<?xml", "<tbx", "<martif")):
+        raise FormatError("this is XML; the name of a TBX file must end in .tbx", path)
+    if len(lone) == len(rows) and 2 * sum(any(mark in row.cells[0] for mark in ",;") for row in lone) > len(rows):
+        raise FormatError("there are no tabs; the name of a file with commas or semicolons must end in .csv", path)
+    for line, (text,) in lone:
+        if any(separator in text for separator in ("  ", " = ", " -> ", " => ", " ||| ")):
+            raise FormatError("expected a tab between a term and its translation", path, line, text=text)
 
 
 def _named_columns(first: Row, languages: Languages, path: PathLike) -> tuple[int, int] | None:
