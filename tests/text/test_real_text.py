@@ -207,22 +207,21 @@ CHINESE = (
     {"面包": "bread", "水": "water", "音乐": "music", "Linux": "Linux"},
 )
 THAI = (
-    {"เด็ก": "The child", "แมว": "The cat", "ครู": "The teacher"},
+    {"เด็ก": "Child", "แมว": "Cat", "ครู": "Teacher"},
     {"ชอบ": "likes", "เห็น": "sees", "มี": "has"},
     {"น้ำ": "water", "ข้าว": "rice", "ปลา": "fish"},
 )
 
 
-@pytest.mark.parametrize(("words", "stop"), [(CHINESE, "。"), (THAI, "")])
-def test_scripts_without_blanks(trained, sentences, words, stop):
-    new, newer, *pairs = sentences(*words, ("{}{}{}" + stop, "{} {} {}."))
-    pairs += [pair for group in words for pair in group.items()] * 2
+@pytest.mark.parametrize(("words", "templates"), [(CHINESE, ("{}{}{}。", "{} {} {}.")), (THAI, ("{}{}{}", "{} {} {}"))])
+def test_scripts_without_blanks(trained, sentences, words, templates):
+    new, newer, *pairs = sentences(*words, templates)
     there, back = trained(pairs).decoder(), trained([pair[::-1] for pair in pairs]).decoder()
-    assert (there.translate(new[0]).rstrip("."), back.translate(new[1])) == (new[1][:-1], new[0])
-    text, english = new[0] + ("" if stop else " ") + newer[0], f"{new[1]} {newer[1]}"
-    assert back.translate(english) == text
-    if stop:
-        assert there.translate(text) == english
+    for source, target in (new, newer):
+        assert (there.translate(source), back.translate(target)) == (target, source)
+    if words is CHINESE:
+        text, english = new[0] + newer[0], f"{new[1]} {newer[1]}"
+        assert (there.translate(text), back.translate(english)) == (english, text)
         assert back.translate("The girl sees Firefox.") == "女孩看见Firefox。"
         assert there.translate("女孩看见%s。") == "The girl sees %s."
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Mapping
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -25,7 +27,7 @@ class Pieces(Part, kind="pieces"):
     model: Array
 
     @staticmethod
-    def learn(counts: Mapping[str, int], size: int, longest: int = 16) -> Pieces:
+    def learn(counts: Mapping[str, int], size: int, longest: int = 16, method: str = "unigram") -> Pieces:
         """Learn at most `size` pieces of several characters from the count of each word."""
         import sentencepiece
 
@@ -34,6 +36,7 @@ class Pieces(Part, kind="pieces"):
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=(word for word, count in words.items() for _ in range(count)),
             model_writer=model,
+            model_type=method,
             max_sentencepiece_length=longest,
             vocab_size=len(set("".join(words))) + size + 1,
             hard_vocab_limit=False,
@@ -47,6 +50,21 @@ class Pieces(Part, kind="pieces"):
             minloglevel=2,
         )
         return Pieces(np.frombuffer(model.getvalue(), np.uint8))
+
+    @staticmethod
+    def concise(counts: Mapping[str, int], sizes: Iterable[int]) -> Pieces:
+        """Learn the model of that size with which the words and the pieces themselves take the fewest bits."""
+        letter_bits = math.log2(len(set("".join(counts))) + 1)
+
+        def bits(pieces: Pieces) -> float:
+            used = Counter[str]()
+            for word, count in counts.items():
+                used.update(pieces.cut(word) * count)
+            text = sum(count * math.log2(used.total() / count) for count in used.values())
+            return text + letter_bits * sum(len(piece) + 1 for piece in used)
+
+        # A unigram model needs more text to find its words.
+        return min((Pieces.learn(counts, size, method="bpe") for size in sizes), key=bits)
 
     @cached_property
     def _processor(self) -> Any:

@@ -123,7 +123,8 @@ class RareWords(Step, kind="rare words"):
 
     def _is_candidate(self, word: str) -> bool:
         is_rare = self.counts.get(word, 0) < _RARE and len(word) <= _LONGEST_WORD and word not in self._names
-        return is_rare and not any(each.isdigit() or each in "_./@&~" for each in word)
+        is_shortcut = "+" in word and not word[1:].islower()  # Such as Ctrl+S, where + is no letter.
+        return is_rare and not is_shortcut and not any(each.isdigit() or each in "_./@&~" for each in word)
 
     def _rarity(self, parts: Sequence[str]) -> float:
         return -sum(math.log10(self.counts[part]) for part in parts) / len(parts)

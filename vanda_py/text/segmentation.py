@@ -42,6 +42,7 @@ _LEAST_HOSTS = 3
 _IDEOGRAPHIC_PIECES, _OTHER_PIECES = (50, 2), (400, 16)
 _IDEOGRAPH = r"\p{Han}"
 _FEWEST_PIECES, _MOST_PIECES = 100, 30_000
+_FEW_PIECES = (1, 4, 6, 9, 13, 19, 28, 42, 63, 100, 200)  # The sizes among which a small corpus chooses.
 _MOST_CACHED, _LONGEST_CACHED = 1 << 17, 20
 
 
@@ -61,7 +62,7 @@ class Segmenter(Part, kind="segmenter"):
     """With `ideographs`, the words of scripts without blanks."""
     ideographs: Pieces | None = None
     has_unspaced: bool = False
-    """Whether the corpus has such a script. With too little of it to find words, each character is one."""
+    """Whether the corpus has such a script. Where it has too few ideographs to find words, each is one."""
 
     @staticmethod
     def learn(sentences: Iterable[Sentence]) -> Segmenter:
@@ -76,7 +77,7 @@ class Segmenter(Part, kind="segmenter"):
         ideographic = {run: count for run, count in runs.items() if compiled(_IDEOGRAPH).match(run)}
         others = {run: count for run, count in runs.items() if run not in ideographic}
         plain = Segmenter(
-            pieces=_pieces(others, *_OTHER_PIECES),
+            pieces=_pieces(others, *_OTHER_PIECES) or (Pieces.concise(others, _FEW_PIECES) if others else None),
             ideographs=_pieces(ideographic, *_IDEOGRAPHIC_PIECES),
             has_unspaced=bool(runs),
         )

@@ -49,15 +49,29 @@ class Splitter(Part, kind="splitter"):
     def _sets(self) -> tuple[frozenset[str], frozenset[str]]:
         return frozenset(self.abbreviations), frozenset(self.openers)
 
-    def mark(self, tokens: Sequence[Token]) -> None:
-        """Mark the tokens that open a sentence after a full stop or the like."""
+    def mark(self, sentence: Sentence) -> None:
+        """Mark the tokens that open a sentence after a full stop or the like. An abbreviation takes in its stop."""
+        tokens, absorbed = sentence.tokens, []
         for place, token in enumerate(tokens[1:-1], 1):
-            if token.kind in MARKS and compiled(_TERMINAL).fullmatch(token.text):
-                following = place + 1
-                while following < len(tokens) and _trails(tokens[following], token):
-                    following += 1
-                if following < len(tokens) and self._ends(tokens[place - 1], token, tokens[following : following + 3]):
-                    tokens[following].opens = True
+            if token.kind not in MARKS or not compiled(_TERMINAL).fullmatch(token.text):
+                continue
+            following, before = place + 1, tokens[place - 1]
+            while following < len(tokens) and _trails(tokens[following], token):
+                following += 1
+            if following == len(tokens):
+                break
+            if self._ends(before, token, tokens[following : following + 3]):
+                tokens[following].opens = True
+            elif token.text == "." and not token.gap and tokens[place + 1].gap and self._is_abbreviation(before):
+                before.word, before.text, before.stop = before.word + ".", before.text + ".", token.stop
+                absorbed.append(token)
+        if absorbed:
+            sentence.tokens = [token for token in tokens if token not in absorbed]
+
+    def _is_abbreviation(self, token: Token) -> bool:
+        word = token.text
+        is_short = len(word) == 1 or (len(word) <= _SHORT and word.istitle())
+        return token.kind == "word" and word[-1].isalpha() and (is_short or "." in word or word in self._sets[0])
 
     def _ends(self, before: Token, stop: Token, after: Sequence[Token]) -> bool:
         if stop.kind == "wide mark":
@@ -69,11 +83,8 @@ class Splitter(Part, kind="splitter"):
         abbreviations, openers = self._sets
         if stop.text not in (".", "...", "…") or following in openers:
             return before.text not in abbreviations or stop.text != "."
-        word = before.text
-        is_short = len(word) == 1 or (len(word) <= _SHORT and word.istitle())
-        is_short |= len(word) < _LONGEST_ABBREVIATION and following[0].isdigit()
-        is_doubtful = before.kind == "word" and (is_short or word.isdigit() or "." in word or word in abbreviations)
-        return stop.text == "." and not is_doubtful
+        is_numbering = before.text.isdigit() or (len(before.text) < _LONGEST_ABBREVIATION and following[0].isdigit())
+        return stop.text == "." and not is_numbering and not self._is_abbreviation(before)
 
 
 def _trails(token: Token, stop: Token) -> bool:
@@ -94,16 +105,17 @@ class Sentences(Step, kind="sentences"):
     """Whether the source side was, so that blanks and tabs only separate words."""
 
     def prepare(self, sentence: Sentence) -> None:
+        self.source.mark(sentence)
         if sentence.stays_whole:
-            return
-        self.source.mark(sentence.tokens)
-        if not sentence.raw.isprintable():
+            for token in sentence.tokens:
+                token.opens = False
+        elif not sentence.raw.isprintable():
             for token in sentence.tokens[1:]:
                 if ("\t" in token.gap and not self.tokenized) or compiled(_LINE_BREAK).search(token.gap):
                     token.opens = True
 
     def prepare_target(self, sentence: Sentence) -> None:
-        self.target.mark(sentence.tokens)
+        self.target.mark(sentence)
 
     def sentences(self, sentence: Sentence) -> list[Sentence]:
         tokens, raw = sentence.tokens, sentence.raw

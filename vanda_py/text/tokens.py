@@ -98,6 +98,12 @@ LOST = mask("lost")
 """In training, a source token that must be in no rule that applies. No input has this word."""
 
 
+def whole_words(line: str) -> list[str]:
+    """Return the words of a line of tokens, with pieces and the parts around a hyphen put together."""
+    line = line.replace(f"{GOES_ON} ", GOES_ON).replace(f" {JOINER}-{JOINER} ", "-")
+    return line.replace(JOINER, "").split(" ") if line else []
+
+
 def remove(tokens: list[Token], token: Token) -> None:
     """Take a token out. Its neighbours touch only if both touched it."""
     place = tokens.index(token)

@@ -27,6 +27,7 @@ from vanda_py.runtime.arrays import Array, Ragged
 from vanda_py.runtime.parallel import Jobs, PerProcess, Workers, map_in_order
 from vanda_py.search.ngram_overlap import bleu_statistics
 from vanda_py.text.steps import Step
+from vanda_py.text.tokens import whole_words
 from vanda_py.training.tuning.ascent import Ascent, Decode
 from vanda_py.training.tuning.pool import Hypotheses, Pool
 from vanda_py.training.workspace import Workspace
@@ -143,8 +144,13 @@ def _decode(decoder: Decoder, k: int, line: _Line) -> Hypotheses:
         return Hypotheses([], np.zeros((1, 0)), bleu_statistics(Ragged.from_rows([[]]), lengths))
     derivations = decoder.search(forest, k, unique=True, context=context)
     origin, steps = derivations[0].origin, steps_of(derivations)
-    new_words: Vocabulary[str] = Vocabulary()
-    wanted = Ragged.from_rows(
-        [origin.number_words(words, decoder.target, new_words).tolist() for words in references], np.int64
-    )
-    return Hypotheses(*origin.features(steps), bleu_statistics(origin.words(steps, decoder.target, new_words), wanted))
+    numbers: Vocabulary[str] = Vocabulary()
+    if origin.input.sentences:
+        # BLEU is about the words that users see, however many tokens the text steps make of them.
+        lines = [each.value(decoder.target) for each in derivations], map(" ".join, references)
+        rows = ([list(map(numbers.add, whole_words(line))) for line in side] for side in lines)
+        outputs, wanted = (Ragged.from_rows(side, np.int64) for side in rows)
+    else:
+        known = [origin.number_words(words, decoder.target, numbers).tolist() for words in references]
+        outputs, wanted = origin.words(steps, decoder.target, numbers), Ragged.from_rows(known, np.int64)
+    return Hypotheses(*origin.features(steps), bleu_statistics(outputs, wanted))
