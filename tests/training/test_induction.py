@@ -19,7 +19,8 @@ def dances():
 
 
 def clauses():
-    nouns, verbs = ["fox", "owl", "elk", "bee", "yak"], ["push", "lift", "paint", "watch", "kick", "call", "fetch", "greet", "chase", "help"]
+    nouns = ["fox", "owl", "elk", "bee", "yak"]
+    verbs = ["push", "lift", "paint", "watch", "kick", "call", "fetch", "greet", "chase", "help"]
     for (first, second), verb in itertools.product(itertools.permutations(nouns, 2), verbs):
         yield f"{first} {verb}s {second}", f"{verb}(doer({first}),done({second}))"
         yield f"{first} gets {verb}ed by {second}", f"{verb}(done({first}),doer({second}))"
@@ -87,8 +88,8 @@ def test_what_is_not_covered_has_no_parse_unless_guessed(home):
     with pytest.raises(vp.NoDerivationError):
         vp.Decoder(home).translate("turn on the kitchen")
     guesser = vp.Decoder(vp.with_fallback(home))
-    guess = guesser.decode("could you turn on the fan now")
-    assert (str(guess.value("target")), guess.features["SkippedWords"]) == ("on(fan(here))", 3)
+    guess = guesser.decode("could you turn on the old noisy fan now")
+    assert (str(guess.value("target")), guess.features["SkippedWords"]) == ("on(fan(here))", 5)
     covered = "turn off the fan in the garage at ten"
     assert guesser.decode(covered).score == pytest.approx(vp.Decoder(home).decode(covered).score)
 

@@ -26,10 +26,11 @@ SOURCE, TARGET = "source", "target"
 START = "Start"
 
 _CHAIN = Pattern("1", "1")
-_SKIPS = Pattern("12", "2"), Pattern("12", "1")
+_SKIP_BEFORE, _SKIP_AFTER = Pattern("12", "2"), Pattern("12", "1")
 _UNSEEN_KINDS, _UNSEEN_FILLERS = 0.3, 0.3
 """A slot gives so many uses to what it has not seen, for each thing that it has (Witten and Bell 1991)."""
 _DIGITS = 4
+"""Of a probability. More would only be harder to read."""
 _MOST_SPELLED_OUT = 2
 """A slot lists so many unseen alternatives itself; more get a state that slots share."""
 
@@ -56,7 +57,7 @@ class Assembled(NamedTuple):
         rule = self.patterns[node.label]
         if rule == _CHAIN:
             return children[0]
-        if rule not in _SKIPS:
+        if rule not in (_SKIP_BEFORE, _SKIP_AFTER):
             return Analysis(rule, tuple(children))
         kept = children[rule.source.index(rule.target)]
         source = "".join("1" if child is kept else child.rule.source for child in children)
@@ -71,7 +72,8 @@ def assemble(
     assembly.add_lexicon(lexicon)
     assembly.add_unseen_kinds()
     assembly.add_unseen_fillers()
-    assembly.dissolve_needless_states()
+    assembly.dissolve_simple_slots()
+    assembly.inline_unshared_kinds()
     return assembly.finished()
 
 
@@ -135,21 +137,24 @@ class _Assembly:
         for slot, fillers in seen.items():
             for production in fillers:
                 self.counts[state][Production(Pattern(symbols_of(production.rule.source), ""))] += 1
-            for side, skip in enumerate(_SKIPS):
-                if count := sum(each.rule.source.index("1") != side for each in fillers):
-                    children = (slot, state) if side else (state, slot)
-                    self.counts[slot][Production(skip, children)] += _UNSEEN_FILLERS * count
+                is_after = production.rule.source.startswith("1")
+                skip = Production(_SKIP_AFTER, (slot, state)) if is_after else Production(_SKIP_BEFORE, (state, slot))
+                self.counts[slot][skip] += _UNSEEN_FILLERS
 
-    def dissolve_needless_states(self) -> None:
-        """Replace a slot that takes just one kind by that kind, and move a kind with just one slot into it."""
+    def dissolve_simple_slots(self) -> None:
+        """Replace a slot that takes just one kind by that kind."""
         only = {slot: next(iter(self.counts[slot])) for slot in self.slots[1:] if len(self.counts[slot]) == 1}
         renamed = {slot: production.children[0] for slot, production in only.items()}
-        for state, productions in list(self.counts.items()):
-            del self.counts[state]
-            for (rule, children), count in () if state in renamed else productions.items():
+        kept = {state: productions for state, productions in self.counts.items() if state not in renamed}
+        self.counts.clear()
+        for state, productions in kept.items():
+            for (rule, children), count in productions.items():
                 self.counts[state][Production(rule, tuple(renamed.get(child, child) for child in children))] += count
+
+    def inline_unshared_kinds(self) -> None:
+        """Move the rules of a kind that just one slot takes into that slot."""
         mentions = Counter(child for each in self.counts.values() for _, children in each for child in children)
-        for slot in [slot for slot in self.slots if slot not in renamed]:
+        for slot in filter(self.counts.__contains__, self.slots):
             for rule, children in list(self.counts[slot]):
                 if rule == _CHAIN and children[0] in self.is_word and mentions[children[0]] == 1:
                     count, inner = self.counts[slot].pop(Production(rule, children)), self.counts.pop(children[0])
@@ -172,7 +177,7 @@ class _Assembly:
 
 
 def _is_filler(production: Production) -> bool:
-    return production.rule.is_filler and production.rule.rank == 1 and production.rule != _CHAIN
+    return production.rule.is_filler and production.rule != _CHAIN
 
 
 def _shape_name(is_word: bool) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 
 from vanda_py.core.vocabulary import Vocabulary
@@ -31,6 +31,8 @@ class Names:
         if rule not in self._rule_labels:
             is_skipped = bool(symbols_of(rule.source)) and (rule.is_filler or not rule.target)
             wanted = "skip_" * is_skipped + self._gist(rule)
+            if len(rule.target) == 1 and rule.rank == 2:
+                wanted = "filler_after" if rule.is_filler else "filler_before"
             self._rule_labels[rule] = self._distinct(wanted[0].lower() + wanted[1:])
         return self._rule_labels[rule]
 
@@ -42,7 +44,7 @@ class Names:
         for (_, rule), count in uses.items():
             rules[rule] += count
         slot_names, kind_names = {states.of_slot[ROOT]: self.state(start)}, dict[int, str]()
-        members = defaultdict[int, int](int, Counter(states.of_kind.values()))
+        members = Counter(states.of_kind.values())
         for rule in (rule for rule, _ in rules.most_common() if not rule.is_filler):
             number = states.of_kind[kind_of(rule, trees)]
             if number not in kind_names:

@@ -32,7 +32,9 @@ _SCALES = (1, 1, 1.5, 1.5, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 4, 4)
 _HOPES = (1, 1, 1, 1, 1, 1, 0.5, 0.25, 0.1, 0.05, 0, 0, 0, 0, 0, 0)
 """In early rounds, the pairs that merely could use a rule share its cost too, so that it can recover."""
 _RULE_COST, _VARIABLE_COST, _SPELLING_WEIGHT = 3.0, 1.5, 4.0
+"""What a rule costs in the grammar. All costs are nats."""
 _SOURCE_WEIGHT, _TARGET_WEIGHT = 1.0, 0.3
+"""For the log probability that a rule is used where its words are, and where its target symbols are."""
 _USE_BONUS = 0.5
 """Of two equally short grammars, the one with smaller rules covers more."""
 _FILLER_COST, _GLUE_COST = 0.4, 0.6
@@ -54,12 +56,14 @@ class Selection:
 
     def __init__(self, association: Association, trees: bool) -> None:
         self._association, self._trees = association, trees
-        self._pairs: list[Pattern] = []
-        self._numbers: dict[tuple[str, str], int] = {}
-        self._heads, self._rules, self._ranks, self._tails = list[int](), list[int](), list[int](), list[int]()
         self._applies: bool | None = None if trees else False
-        self._crossings: list[float] = []
-        self._owners, self._roots = list[int](), list[int]()
+        """Whether children may stand for labels. The first search decides."""
+        self._numbers: dict[tuple[str, str], int] = {}
+        """The number of each candidate rule."""
+        # Each pair has a root. The other lists have an entry for each edge, or for each of its tails.
+        self._pairs, self._roots = list[Pattern](), list[int]()
+        self._heads, self._rules, self._owners = list[int](), list[int](), list[int]()
+        self._ranks, self._tails, self._crossings = list[int](), list[int](), list[float]()
 
     def __len__(self) -> int:
         return len(self._heads)
