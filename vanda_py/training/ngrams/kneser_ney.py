@@ -19,6 +19,7 @@ from vanda_py.formats.files import PathLike
 from vanda_py.runtime.arrays import NONE, Array, Ragged, offsets_of
 from vanda_py.runtime.parallel import Jobs
 from vanda_py.runtime.progress import share, tracked
+from vanda_py.training.budget import advising_for
 from vanda_py.training.numbered import Text
 from vanda_py.training.workspace import Workspace
 
@@ -59,7 +60,7 @@ def estimate_lm(
     Where the counts allow no discounts, they are 0.5, 1 and 1.5, with a warning unless `quiet`.
     Counting uses temporary files in the directory `scratch`, and `memory` is a budget in bytes.
     """
-    with Workspace(jobs, memory, scratch) as workspace:
+    with advising_for(lines), Workspace(jobs, memory, scratch) as workspace:
         return estimate_from_text(Text.of(lines), order, prune, name, quiet, workspace)
 
 
@@ -74,7 +75,7 @@ def estimate_arpa(
     scratch: PathLike | None = None,
 ) -> None:
     """Write what `estimate_lm` and `write_arpa` would, without ever holding the model in memory."""
-    with Workspace(jobs, memory, scratch) as workspace:
+    with advising_for(lines), Workspace(jobs, memory, scratch) as workspace:
         words, levels = _ngrams(Text.of(lines), order, prune, False, workspace)
         write_ngrams(levels, words.names, path)
 
