@@ -41,3 +41,9 @@ def test_the_value_follows_the_links_and_not_the_shape_of_the_rules(learned, wri
     assert values["der noun0 p"] == pytest.approx(values["noun0 p der"])
     assert values["die noun0 p"] == pytest.approx(values["p noun0 die"])
     assert 10 ** values["der noun0 p"] + 10 ** values["die noun0 p"] == pytest.approx(1, abs=0.002)
+
+
+def test_the_lexicon_helps_to_rank_rules(learned, write):
+    table = write("table", "[X] ||| p ||| q ||| F=1 ||| 0-0\n[X] ||| p ||| p ||| ||| 0-0\n")
+    decoder = vp.Decoder(vp.load(table, weights={"F": 1}, pass_through=False), learned[1], pop_limit=1)
+    assert [decoder.translate("p"), decoder.translate("p p")] == ["p", "p p"]

@@ -31,6 +31,7 @@ CALL = record(
     words=np.int64,
     first_read=np.int64,
     at_start=np.int64,
+    is_guess=np.int64,  # Whether the value only serves to rank rules, for all inputs.
     image=np.int64,  # The addresses and lengths of the two arrays that `step` receives.
     length=np.int64,
     children=np.int64,
@@ -98,7 +99,7 @@ class PythonEntry:
 
         def call(_: int, address: int) -> float:
             fields = _CALL_WORDS.from_address(address)
-            number, start, stop, read, first_read, _, image, length, children, rank, _ = fields
+            number, start, stop, read, first_read, _, _, image, length, children, rank, _ = fields
             try:
                 below = [states.names[state] for state in (ctypes.c_int64 * rank).from_address(children)]
                 if number == GOAL_RULE:

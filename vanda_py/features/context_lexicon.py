@@ -123,10 +123,11 @@ def _score_arcs(
                 if other != NONE:
                     other = neighbours[arcs[other].target if side else arcs[other].source, side]
                 window[BAG_REACH + (distance if side else -distance)] = 0 if other == NONE else words[other]
-        count = predict(tables, int64(words[arc]), rows, find_rows(tables, window, rows), scores[arc])
-        for choice in range(count):
-            scores[arc, choice] = max(np.log10(scores[arc, choice]), _FLOOR)
-            choices[arc, choice] = tables.choices[tables.first_choices[words[arc]] + choice]
+        for is_guess in range(2):
+            own, clues = scores[is_guess, arc], 0 if is_guess else find_rows(tables, window, rows)
+            for choice in range(predict(tables, int64(words[arc]), rows, clues, own)):
+                own[choice] = max(np.log10(own[choice]), _FLOOR)
+                choices[arc, choice] = tables.choices[tables.first_choices[words[arc]] + choice]
 
 
 class ContextLexicon(CompiledFeature, kind="context lexicon"):
@@ -135,7 +136,7 @@ class ContextLexicon(CompiledFeature, kind="context lexicon"):
     It reads a grammar from its first interpretation to its second. Make one with `train_context_lexicon`.
     """
 
-    local, swing = True, 0.0
+    local, guesses, swing = True, True, 0.0
 
     def __init__(self, sources: Vocabulary[str], targets: Vocabulary[str], model: LexiconTables) -> None:
         self.sources, self.targets, self.model = sources, targets, model
@@ -153,9 +154,9 @@ class ContextLexicon(CompiledFeature, kind="context lexicon"):
     def bind(self, forest: Forest, context: Any) -> Self:
         input, grammar = forest.input, forest.grammar
         words = np.array([self.sources.ids.get(word, 1) for word in input.words], np.int64)
-        scores, neighbours = np.empty((len(words), CHOICES)), np.empty((len(input.first_arcs), 2), np.int64)
+        scores, neighbours = np.empty((2, len(words), CHOICES)), np.empty((len(input.first_arcs), 2), np.int64)
         space = np.empty(WINDOW, np.int64), np.empty((MOST_CLUES, 2), np.int64)
-        choices = np.full(scores.shape, NONE, np.int32)
+        choices = np.full(scores.shape[1:], NONE, np.int32)
         _score_arcs(self.model, input.arcs, words, neighbours, *space, scores, choices)
         bound = copy.copy(self)
         rules = *grammar.interpretation(forest.source).yields, *grammar.links
@@ -165,7 +166,8 @@ class ContextLexicon(CompiledFeature, kind="context lexicon"):
     @staticmethod
     def step(tables: Any, site: Any, image: Array, children: Array) -> tuple[int, float]:
         scores, choices, read_arcs, offsets, symbols, link_offsets, links = tables
-        total, read = 0.0, site.first_read
+        # A guess ignores the context, so that it holds for every input.
+        scores, total, read = scores[len(choices) * site.is_guess :], 0.0, site.first_read
         for position in range(offsets[site.number + 1] - offsets[site.number] if site.words else 0):
             if symbols[offsets[site.number] + position] < 0:
                 continue

@@ -120,7 +120,10 @@ class CompiledFeature(BaseFeature):
     """The one-dimensional arrays that `step` and `finish` receive."""
 
     guesses = False
-    """Whether `step` accepts state 0 for an unknown child. Its value then helps to rank rules."""
+    """Whether `step` accepts state 0 for an unknown child. Its value then helps to rank rules.
+
+    A `local` feature with a `bind` may guess too. While `site.is_guess`, it must give the same for any input.
+    """
 
     def scratch(self) -> tuple[Array, ...]:
         """Return new arrays in which one thread may cache things. They follow the others in `tables`."""

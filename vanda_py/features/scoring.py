@@ -78,15 +78,23 @@ class Scoring:
                 self._words, self._codes = self._words + new, np.hstack([self._codes, codes])
             return self._words, self._codes
 
+    @property
+    def ranks_need_input(self) -> bool:
+        """Whether a feature can guess only once it is bound to an input, so that rules cannot be ranked ahead."""
+        slots = self.slots()
+        return bool((slots["guesses"] & (slots["function"] == 0)).any())
+
     def slots(self) -> Array:
         """Return this thread's slots. Those of features that are set up for each input lack addresses."""
         if not hasattr(self._local, "slots"):
             slots, self._local.entries = np.zeros(len(self.terms), _SLOT), []
             for index, (weight, feature) in enumerate(self.terms):
-                slots[index] = 0, 0, weight, False, index < self.stateful and (feature.local or feature.stateless)
+                is_local = index < self.stateful and (feature.local or feature.stateless)
+                guesses = isinstance(feature, CompiledFeature) and feature.guesses and (is_local or _is_fixed(feature))
+                slots[index] = 0, 0, weight, guesses, is_local
                 if _is_fixed(feature):
                     self._local.entries.append(entry := CompiledEntry(feature))
-                    slots[index] = entry.function, entry.tables, weight, feature.guesses, slots["local"][index]
+                    slots[index] = entry.function, entry.tables, weight, guesses, is_local
             self._local.slots = slots
         return self._local.slots  # type: ignore[no-any-return]
 

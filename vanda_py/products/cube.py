@@ -19,7 +19,7 @@ from vanda_py.products.ranking import Ranks
 from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, Scratch, record
 from vanda_py.runtime.hashing import clear, find_slot, mix
 from vanda_py.runtime.jit import inline, kernel
-from vanda_py.runtime.machine import int64
+from vanda_py.runtime.machine import int64, prefetch
 from vanda_py.runtime.tournament import dequeue, enqueue, open_queue, widen_queue
 
 DONE = 0
@@ -218,6 +218,8 @@ def _score(task: Task, machine: Machine, items: _Items, candidates: _Candidates,
     is_folded = match.arc == NONE and not hidden
     score = edge.score - task.old_scores[edge.first_rule]
     score += ranks.scores[position] if is_folded else ranks.unfolded[position]
+    if candidate.axis == 0 and candidate.offset + 1 < edge.size:
+        prefetch(machine.offsets, int64(ranks.rules[position + 1]))  # The next rule's turn is likely to come.
     candidate.veto = NONE
     local_score, below = candidate.local_score if candidate.axis else 0.0, 0.0
     place(machine, int64(ranks.rules[position]), int64(edge.rank), match, task.outlooks[edge.head].at_start)

@@ -26,11 +26,9 @@ def survey(graph: Graph, ranks: Ranks, node_count: int) -> Array:
 
 @kernel
 def _look_around(graph: Graph, bundles: Array, expected: Array, best: BestEdges, outlooks: Array) -> None:
-    for node in range(len(outlooks)):
-        best.scores[node], best.edges[node] = -np.inf, NONE
     for index, edge in enumerate(graph.edges):
         expected[index] = edge.score + bundles[edge.first_rule].gain
-    relax(graph, expected, best.edges[:0], best, int64(0), int64(1))
+    relax(graph, expected, best.edges[:0], best, NONE, 1)
     _look_down(graph, bundles, expected, best.scores, outlooks)
 
 

@@ -131,12 +131,14 @@ def _estimate(machine: Machine, rule: int, edge: Any, match: Any, score: float) 
     for child in range(edge.rank):
         machine.children[child] = 0
     place(machine, rule, int64(edge.rank), match, False)
+    machine.call[0].is_guess = True
     for feature in range(len(machine.slots) if rule != GOAL_RULE else 0):
         slot = machine.slots[feature]
         if feature >= machine.stateful or slot.guesses:
             value = step_feature(machine, feature, int64(NONE), False)
             value = 0.0 if value == -np.inf and feature < machine.stateful else slot.weight * value
             score, guess = (score + value, guess) if feature >= machine.stateful else (score, guess + value)
+    machine.call[0].is_guess = False
     return score, guess
 
 

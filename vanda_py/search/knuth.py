@@ -29,11 +29,6 @@ class BestEdges(NamedTuple):
     scores: Array
     edges: Array
 
-    @staticmethod
-    def unknown(node_count: int) -> BestEdges:
-        """Return the arrays for nodes of which no derivation is known yet."""
-        return BestEdges(np.full(node_count, -np.inf), np.full(node_count, NONE, np.int32))
-
 
 def knuth(forest: Forest) -> Derivation:
     """Return the derivation with the highest score. A tie at an acyclic node goes to the earlier rule.
@@ -55,11 +50,12 @@ def require_derivation(forest: Forest) -> None:
 
 def best_edges(forest: Forest) -> BestEdges:
     """Find the best derivation of every node."""
-    best, edge_scores = BestEdges.unknown(forest.node_count), forest.graph.edges["score"].copy()
+    count, edge_scores = forest.node_count, forest.graph.edges["score"]
+    best = BestEdges(np.empty(count), np.empty(count, np.int32))
     # Rules that are looked up are numbered by what was decoded before, which must not break ties.
     rules = forest.rule_list.rules[: 0 if forest.grammar.lookup else None]
-    group, rounds = 0, 8
-    while (group := relax(forest.graph, edge_scores, rules, best, group, rounds)) != NONE:
+    group, rounds = NONE, 8
+    while (group := _relax(forest.graph, edge_scores, rules, best, group, rounds)) != NONE:
         _refuse_improving_cycle(forest, best, group)
         rounds *= 2
     return best
@@ -81,14 +77,16 @@ def _refuse_improving_cycle(forest: Forest, best: BestEdges, group: int) -> None
         raise CycleError(f"no derivation is best, because this cycle improves the score: {abridged(rules)}")
 
 
-@kernel
+@inline
 def relax(graph: Graph, edge_scores: Array, rules: Array, best: BestEdges, first_group: int, rounds: int) -> int:
     """The Viterbi pass. Settle the groups in turn; return the first that still improves after `rounds`, or NONE.
 
-    A tie goes to the earlier rule or, if `rules` is empty, to the earlier edge.
+    With `first_group` NONE, it starts afresh. A tie goes to the earlier rule or, without `rules`, the earlier edge.
     """
     edges, tails, groups = graph
-    for group in range(first_group, len(groups) - 1):
+    for node in range(len(best.scores) if first_group == NONE else 0):
+        best.scores[node], best.edges[node] = -np.inf, NONE
+    for group in range(max(first_group, 0), len(groups) - 1):
         cyclic = groups[group].cyclic
         improved = overflowed = False
         for _ in range(rounds if cyclic else 1):
@@ -110,6 +108,9 @@ def relax(graph: Graph, edge_scores: Array, rules: Array, best: BestEdges, first
         if cyclic and (improved or overflowed):
             return group
     return NONE
+
+
+_relax = kernel(relax)
 
 
 @inline
