@@ -26,7 +26,7 @@ BEGIN_WORD, END_WORD, UNKNOWN_WORD = "<s>", "</s>", "<unk>"
 _CONTEXT_BITS = 31
 _ANCHORED = (1 << _CONTEXT_BITS) - 1  # In place of the left context: the string was scored after <s>.
 _JOIN = record(key=np.int64, state=np.int64, correction=np.float64)
-_JOINS_KEPT = 1 << 14
+_JOINS_KEPT = 1 << 13
 
 
 class _State(NamedTuple):

@@ -22,6 +22,7 @@ from vanda_py.runtime.machine import address_of, call_at, int64
 NOT_FINITE = -2
 """What a kernel returns in place of a count when a feature failed."""
 
+_WORDS_KEPT = 1 << 16
 _SLOT = record(function=np.int64, tables=np.int64, weight=np.float64, guesses=np.bool_, local=np.bool_)
 
 
@@ -62,6 +63,8 @@ class Scoring:
         self.terms = sorted(features.terms, key=is_folded)
         self.stateful = len(self.terms) - sum(map(is_folded, self.terms))
         self.swing = sum(abs(weight) * feature.swing for weight, feature in self.terms[: self.stateful] if weight)
+        self._are_compiled = all(isinstance(feature, CompiledFeature) for _, feature in self.terms)
+        self._arc_codes: dict[str, list[int]] = {}
         self._words: list[str] = []
         self._codes = np.empty((len(self.terms), 0), np.int32)
         self._local, self._lock = threading.local(), threading.Lock()
@@ -77,6 +80,16 @@ class Scoring:
                 codes = _codes(self.terms, new, len(self._words))
                 self._words, self._codes = self._words + new, np.hstack([self._codes, codes])
             return self._words, self._codes
+
+    def arc_codes(self, words: Sequence[str], first: int) -> Array:
+        """Return each feature's codes for the words of an input. A Python feature numbers them from `first`."""
+        if not self._are_compiled:
+            return _codes(self.terms, words, first)
+        known = self._arc_codes if len(self._arc_codes) < _WORDS_KEPT else {}
+        if new := [word for word in words if word not in known]:
+            known.update(zip(new, _codes(self.terms, new, first).T.tolist(), strict=True))
+        self._arc_codes = known
+        return np.array([known[word] for word in words], np.int32).reshape(len(words), len(self.terms)).T.copy()
 
     @property
     def ranks_need_input(self) -> bool:
@@ -123,7 +136,7 @@ class BoundScoring:
         self._scoring, words = scoring, () if forest is None else forest.input.words
         self._grammar = scoring.grammar if forest is None else forest.grammar
         known, self._codes = scoring.encoded(self._grammar)
-        self._arc_codes = _codes(scoring.terms, words, len(known))
+        self._arc_codes = scoring.arc_codes(words, len(known))
         self._errors: list[BaseException] = []
         self._entries: dict[int, CompiledEntry | PythonEntry] = {}
         for index, (_, feature) in enumerate(scoring.terms):

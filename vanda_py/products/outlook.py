@@ -8,7 +8,6 @@ from vanda_py.core.forest import Graph
 from vanda_py.products.ranking import Ranks
 from vanda_py.runtime.arrays import NONE, Array, record
 from vanda_py.runtime.jit import inline, kernel
-from vanda_py.runtime.machine import int64
 from vanda_py.search.knuth import BestEdges, relax
 
 OUTLOOK = record(
