@@ -1,4 +1,4 @@
-"""Trains on synthetic corpora of growing size, and reports each stage's time, memory and disk. See docs/scale.md."""
+"""Trains on KFTT, and reports each stage's time, memory and disk. See docs/scale.md."""
 
 from __future__ import annotations
 
@@ -16,13 +16,10 @@ from typing import Any
 import click
 import psutil
 
-import vanda_py as vp
 from harness import VANDA, report
-from scale_corpus import Generator
 from systems import DATA
-from training import find
+from vanda_py import files
 
-PAIRS, DEV_PAIRS, EUROPARL_PAIRS = 29_000, 500, 1_500_000
 FIGURES = ("seconds", "CPU seconds", "own GB", "resident GB", "disk GB")
 
 
@@ -85,59 +82,25 @@ def with_total(stages: dict[str, Stage]) -> dict[str, Stage]:
     return stages | {"all": Stage(*map(sum, columns[:2]), *map(max, columns[2:]))}
 
 
-def write_corpus(generator: Generator, count: int, seed: int, path: Path) -> list[Path]:
-    paths = [path.with_suffix(suffix) for suffix in (".de", ".en")]
-    for own, lines in zip(paths, zip(*generator.pairs(count, seed), strict=True), strict=True):
-        own.write_text("\n".join(lines) + "\n", encoding="utf-8")
-        words = " ".join(lines).split(" ")
-        click.echo(f"{own.name}: {count:,} lines, {len(words):,} words, {len(set(words)):,} distinct", err=True)
-    return paths
-
-
-def projection(results: dict[float, dict[str, Stage]]) -> dict[str, Stage]:
-    """Extend the straight line through the two largest runs, but never downwards."""
-    small, large = sorted(results)[-2:]
-    factor = (EUROPARL_PAIRS / PAIRS - large) / (large - small)
-
-    def extended(before: Stage, after: Stage) -> Stage:
-        return Stage(
-            *(b + factor * max(b - a, 0) for a, b in zip(vars(before).values(), vars(after).values(), strict=True))
-        )
-
-    return {name: extended(results[small][name], stage) for name, stage in results[large].items()}
-
-
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, path_type=Path), default=DATA / "multi30k", show_default=True)
+@click.option("--data", type=click.Path(exists=True, path_type=Path), default=DATA / "kftt", show_default=True)
 @click.option("--work", type=Path, default="benchmarks/results", show_default=True)
-@click.option("--size", "sizes", type=float, multiple=True, default=(1, 3, 10), help="Times Multi30k; repeatable.")
+@click.option("--every", default=1, show_default=True, help="Train on one pair in so many.")
 @click.option("--memory", default="4G", show_default=True)
 @click.option("--jobs", default=1, show_default=True)
-def main(data: Path, work: Path, sizes: tuple[float, ...], memory: str, jobs: int) -> None:
-    folder = work / "scale-model"
-    work.mkdir(parents=True, exist_ok=True)
-    real = vp.read_parallel(*(find(data, "train", language) for language in ("de", "en")))
-    generator = Generator(real[0], real[1], vp.align(*real, jobs=jobs))
-    dev = write_corpus(generator, DEV_PAIRS, 1, work / "synthetic-dev")
-    results = {}
-    for size in sizes:
-        corpus = write_corpus(generator, round(size * PAIRS), 0, work / "synthetic")
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
-        texts = ["--source", corpus[0], "--target", corpus[1], "--dev-source", dev[0], "--dev-target", dev[1]]
-        results[size] = watch(
-            [VANDA, "train", *texts, "--memory", memory, "--jobs", jobs, "-o", folder / "model"], folder
-        )
-        click.echo(f"the model has {disk_use(folder) / 1e9:.2f} GB", err=True)
-    runs = {f"{size:g}x": stages for size, stages in results.items()}
-    if len(results) > 1:
-        runs["Europarl, projected"] = projection(results)
-    rows: list[dict[str, Any]] = [
-        {"corpus": size, "stage": name, **stage.figures()}
-        for size, stages in runs.items()
-        for name, stage in with_total(stages).items()
-    ]
-    report(f"Training on synthetic text, --memory {memory} --jobs {jobs}", rows, work / "scale.json")
+def main(data: Path, work: Path, every: int, memory: str, jobs: int) -> None:
+    folder = work / "scale"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    options: list[object] = ["--tokenized", "--memory", memory, "--jobs", jobs, "-o", folder / "model"]
+    for side, language in (("source", "ja"), ("target", "en")):
+        lines, path = files.read_lines(data / f"train.{language}.xz")[::every], work / f"scale.{language}"
+        path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+        options += [f"--{side}", path, f"--dev-{side}", data / f"tune.{language}.xz"]
+    stages = with_total(watch([VANDA, "train", *options], folder))
+    click.echo(f"the model has {disk_use(folder) / 1e6:.0f} MB", err=True)
+    rows: list[dict[str, Any]] = [{"stage": name, **stage.figures()} for name, stage in stages.items()]
+    report(f"Training on {len(lines):,} pairs of KFTT, --memory {memory} --jobs {jobs}", rows, work / "scale.json")
 
 
 if __name__ == "__main__":

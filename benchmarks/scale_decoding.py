@@ -15,8 +15,7 @@ import psutil
 
 import vanda_py as vp
 from harness import VANDA, report
-from systems import DATA
-from training import find
+from vanda_py import files
 
 LENGTHS = (25, 50, 100, 200, 400, 800, 1600, 3200)
 PROCESSES = 4
@@ -88,11 +87,11 @@ def sharing_rows(model: Path, lines: list[str]) -> Iterator[dict[str, Any]]:
 
 @click.command(help=__doc__)
 @click.argument("model", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--data", type=click.Path(exists=True, path_type=Path), default=DATA / "multi30k", show_default=True)
+@click.argument("text", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--work", type=Path, default="benchmarks/results", show_default=True)
 @click.option("--lines", type=click.IntRange(min=100), default=1_000_000, show_default=True)
-def main(model: Path, data: Path, work: Path, lines: int) -> None:
-    sentences = vp.read_lines(find(data, "val", "de"))
+def main(model: Path, text: Path, work: Path, lines: int) -> None:
+    sentences = files.read_lines(text)
     words = vp.tokenize(" ".join(sentences))
     report("Sentence length", list(length_rows(model, words)), work / "lengths.json")
     report("Processes with one model", list(sharing_rows(model, sentences)), work / "sharing.json")
