@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 import statistics
 import time
@@ -52,9 +53,10 @@ def timed(function: Callable[[Any], Any], items: Sequence[Any]) -> tuple[list[An
     return list(map(function, items)), time.process_time() - started
 
 
-def translations(decoder: vp.Decoder, lines: Sequence[str]) -> tuple[list[str], float]:
+def translations(decoder: vp.Decoder, lines: Sequence[str], warm_up: Sequence[str]) -> tuple[list[str], float]:
     """Return the outputs, and the share of the CPU time that the text steps took."""
-    decoder.translate(lines[-1])
+    timed(decoder.translate, warm_up)
+    gc.freeze()  # As the command does. Otherwise a pass over the model is charged to whatever runs then.
     inputs, preparing = timed(decoder.sentences, lines)
     found, searching = timed(lambda sentences: vp.Passage(tuple(map(decoder.decode, sentences))), inputs)
     _, spelling = timed(lambda passage: [each.value() for each in passage.derivations], found)
@@ -93,7 +95,7 @@ def measure(name: str, data: Path, work: Path, every: int, jobs: int | None) -> 
         started = time.process_time()
         model = vp.train(corpus[0], corpus[1], dev[0], dev[1], recipe=vp.Recipe(seed=seed), jobs=jobs)
         seconds.append(time.process_time() - started)
-        outputs, text_share = translations(model.decoder(), sources)
+        outputs, text_share = translations(model.decoder(), sources, dev[0][:200])
         bleu = sacrebleu.BLEU(system.lowercase, force=True, tokenize=system.tokenizer)
         scores.append(bleu.corpus_score(outputs, [references]).score)
     model.save(work / name, overwrite=True)

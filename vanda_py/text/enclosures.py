@@ -17,7 +17,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
-from vanda_py.text.scripts import ESCAPED_QUOTE
+from vanda_py.text.scripts import ESCAPED_QUOTE, kind_of
 from vanda_py.text.steps import Pair, Step
 from vanda_py.text.tokens import MARKS, Sentence, Token, place_after, remove, tie
 
@@ -292,6 +292,10 @@ def _insert(words: list[Token], place: int, text: str, source: Token, enclosure:
         before, after = (before, typed.after) if opens else (typed.before, after)
         if place and gap == max(typed.before, typed.after, key=len):
             before, after = typed.before, typed.after
+    elif kind_of(text) == "wide mark" and place > 0:
+        before = after = ""
     if place < len(words):
         words[place].gap = after
-    words.insert(place, Token(text, text, before, kind=source.kind, sources=(source,), copied=True))
+    words.insert(
+        place, Token(text, text, before, kind=source.kind if typed else kind_of(text), sources=(source,), copied=True)
+    )

@@ -112,10 +112,18 @@ class Spacing(Step, kind="spacing"):
             if kept and self.raw_target:
                 gap = gap or ("" if spelled[0] == JOINER else gap)
                 word.gap = _default_gap(kept[-1].kind, word.kind, self.tight) if gap is None else gap
+                if gap is None and " " not in self.gaps and _is_own_mark(kept[-1], word):
+                    word.gap = ""
                 _keep_typed_gap(kept[-1], word, sentence.tokens)
             kept.append(word)
             gap = "" if spelled[-1] == JOINER else None
         words[:] = kept
+
+
+def _is_own_mark(left: Token, right: Token) -> bool:
+    """Say whether a word of a script without blanks meets a mark that such scripts use as their own, such as “."""
+    mark, word = (left, right) if left.kind == "mark" else (right, left)
+    return mark.kind == "mark" and word.kind == "unspaced" and not mark.copied and not mark.text.isascii()
 
 
 def _keep_typed_gap(left: Token, right: Token, inputs: Sequence[Token]) -> None:

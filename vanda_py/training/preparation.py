@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
-import gc
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, pairwise
@@ -14,6 +12,7 @@ import numpy as np
 
 from vanda_py.errors import progress
 from vanda_py.formats.corpus import Links, PackedLinks
+from vanda_py.formats.files import collection_paused
 from vanda_py.runtime.arrays import NONE, Array, Ragged, offsets_of, ranges
 from vanda_py.runtime.parallel import Jobs, map_in_order
 from vanda_py.runtime.progress import tracked
@@ -65,7 +64,7 @@ class Corpus:
         """Learn the steps for text as people write it, and apply them."""
         started = time.perf_counter()
         progress.info("preparing the text ...")
-        with _without_collection():
+        with collection_paused():
             steps, sample = learn_steps(self.sources, self.targets, languages, protect)
         text = TextProcessing(steps)
         if len(sample) == len(self.sources):
@@ -126,18 +125,6 @@ class Corpus:
             PackedLinks(rows.where(~invented[there])),
             tuple(numbers if isinstance(step, Numbers) else step for step in self.steps),
         )
-
-
-@contextlib.contextmanager
-def _without_collection() -> Iterator[None]:
-    """Millions of tokens form no cycle, but the collector would go through them again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def word_counts(text: Text) -> dict[str, int]:
