@@ -39,8 +39,8 @@ from vanda_py.grammar.flat import FlatInterpretation
 from vanda_py.runtime.arrays import NONE, OUT_OF_SPACE, Array, Ragged
 from vanda_py.runtime.memo import Memo
 
-_SHELF_RULES = 1 << 18
-"""A full shelf, which takes about 60 MB, makes way for an empty one."""
+_SHELF_RULES = 1 << 19
+"""A full shelf, which takes about 120 MB, makes way for an empty one."""
 
 
 class CorpusRules(Part, kind="corpus rules"):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn, TypeGuard, cast
 
 import numpy as np
@@ -15,6 +14,7 @@ from vanda_py.errors import VandaError
 from vanda_py.features.calling import CALL, CompiledEntry, PythonEntry
 from vanda_py.features.piecewise import piecewise
 from vanda_py.features.protocol import BaseFeature, CompiledFeature, Feature, Hadamard
+from vanda_py.features.word_codes import WordCodes
 from vanda_py.runtime.arrays import NONE, Array, record
 from vanda_py.runtime.jit import inline, kernel
 from vanda_py.runtime.machine import address_of, call_at, int64
@@ -22,7 +22,6 @@ from vanda_py.runtime.machine import address_of, call_at, int64
 NOT_FINITE = -2
 """What a kernel returns in place of a count when a feature failed."""
 
-_WORDS_KEPT = 1 << 16
 _SLOT = record(function=np.int64, tables=np.int64, weight=np.float64, guesses=np.bool_, local=np.bool_)
 
 
@@ -63,33 +62,7 @@ class Scoring:
         self.terms = sorted(features.terms, key=is_folded)
         self.stateful = len(self.terms) - sum(map(is_folded, self.terms))
         self.swing = sum(abs(weight) * feature.swing for weight, feature in self.terms[: self.stateful] if weight)
-        self._are_compiled = all(isinstance(feature, CompiledFeature) for _, feature in self.terms)
-        self._arc_codes: dict[str, list[int]] = {}
-        self._words: list[str] = []
-        self._codes = np.empty((len(self.terms), 0), np.int32)
-        self._local, self._lock = threading.local(), threading.Lock()
-        self.encoded(grammar)
-
-    def encoded(self, grammar: Grammar) -> tuple[list[str], Array]:
-        """Return a grammar's words, and each feature's codes for them. Looking rules up may add words at the end."""
-        names = grammar.interpretation(self.on).words.names
-        with self._lock:
-            if new := names[len(self._words) :]:
-                # Until an input says which word the wildcard is, it passes for an unknown one.
-                new = new if self._words else ["<unk>", *new[1:]]
-                codes = _codes(self.terms, new, len(self._words))
-                self._words, self._codes = self._words + new, np.hstack([self._codes, codes])
-            return self._words, self._codes
-
-    def arc_codes(self, words: Sequence[str], first: int) -> Array:
-        """Return each feature's codes for the words of an input. A Python feature numbers them from `first`."""
-        if not self._are_compiled:
-            return _codes(self.terms, words, first)
-        known = self._arc_codes if len(self._arc_codes) < _WORDS_KEPT else {}
-        if new := [word for word in words if word not in known]:
-            known.update(zip(new, _codes(self.terms, new, first).T.tolist(), strict=True))
-        self._arc_codes = known
-        return np.array([known[word] for word in words], np.int32).reshape(len(words), len(self.terms)).T.copy()
+        self.codes, self._local = WordCodes([feature for _, feature in self.terms], on), threading.local()
 
     @property
     def ranks_need_input(self) -> bool:
@@ -116,27 +89,14 @@ class Scoring:
         return BoundScoring(self, forest, context)
 
 
-def _codes(terms: Sequence[tuple[float, BaseFeature]], words: Sequence[str], first: int) -> Array:
-    return np.array([_encode(feature, words, first) for _, feature in terms], np.int32).reshape(len(terms), len(words))
-
-
-def _encode(feature: BaseFeature, words: Sequence[str], first: int) -> Sequence[int]:
-    if not isinstance(feature, CompiledFeature):
-        return range(first, first + len(words))
-    codes = list(map(feature.encode, words))
-    if codes and not 0 <= min(codes) <= max(codes) < 1 << 31:
-        raise VandaError(f"feature {feature.name} encodes a word as a number outside 0 to 2**31 - 1")
-    return codes
-
-
 class BoundScoring:
     """Features set up for one input."""
 
     def __init__(self, scoring: Scoring, forest: Forest | None, context: Any) -> None:
         self._scoring, words = scoring, () if forest is None else forest.input.words
         self._grammar = scoring.grammar if forest is None else forest.grammar
-        known, self._codes = scoring.encoded(self._grammar)
-        self._arc_codes = scoring.arc_codes(words, len(known))
+        known, self._codes = scoring.codes.of_grammar(self._grammar)
+        self._arc_codes = scoring.codes.of_arcs(words, len(known))
         self._errors: list[BaseException] = []
         self._entries: dict[int, CompiledEntry | PythonEntry] = {}
         for index, (_, feature) in enumerate(scoring.terms):
