@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import psutil
 from rich.console import Console
 from rich.table import Table
 
@@ -31,6 +32,8 @@ class Run:
     """From then to its last answer."""
     peak_megabytes: float
     outputs: list[str]
+    cpu_seconds: float
+    """The processor time within `seconds`, which other programs on the machine change less."""
 
 
 def run_lines(command: Sequence[object], first: str, lines: Sequence[str], env: Mapping[str, str] | None = None) -> Run:
@@ -43,20 +46,26 @@ def run_lines(command: Sequence[object], first: str, lines: Sequence[str], env: 
             assert stdin is not None and stdout is not None
             print(first, file=stdin, flush=True)
             answers = [stdout.readline()]
-            loaded = time.perf_counter()
+            loaded, busy = time.perf_counter(), _cpu_seconds(process.pid)
             feeder = threading.Thread(
                 target=lambda: print(*lines, sep="\n", end="\n" * bool(lines), file=stdin, flush=True)
             )
             feeder.start()
             answers += [stdout.readline() for _ in lines]
-            finished = time.perf_counter()
+            finished, busy = time.perf_counter(), _cpu_seconds(process.pid) - busy
             feeder.join()
             # Unlike getrusage, this figure does not inherit the size of the benchmark's own process.
             peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
         if process.returncode or not all(answers) or not peak:
             errors.seek(0)
             raise SystemExit(f"{' '.join(arguments)} failed:\n{errors.read()[-2000:]}")
-    return Run(loaded - started, finished - loaded, int(peak[1]) * 1024 / 1e6, [a.rstrip("\n") for a in answers[1:]])
+    outputs = [answer.rstrip("\n") for answer in answers[1:]]
+    return Run(loaded - started, finished - loaded, int(peak[1]) * 1024 / 1e6, outputs, busy)
+
+
+def _cpu_seconds(pid: int) -> float:
+    times = psutil.Process(pid).cpu_times()
+    return float(times.user + times.system)
 
 
 def report(title: str, rows: Sequence[Mapping[str, Any]], path: Path) -> None:

@@ -38,8 +38,9 @@ def indexes_to_data(decoder: Decoder) -> dict[str, Any]:
         is_ours = all(type(feature).__module__.startswith("vanda_py.") for feature in features)
         if is_ours and any(isinstance(feature, CompiledFeature) and feature.guesses for feature in features):
             ranking = Ranking.of(trie.rule_list, decoder.features, grammar, decoder.target)
-            ranking.rank_all(trie, grammar, source)
-            data["ranking"] = {"target": decoder.target, "arrays": ranking.ranks}
+            if not ranking.scoring.ranks_need_input:
+                ranking.rank_all(trie, grammar, source)
+                data["ranking"] = {"target": decoder.target, "arrays": ranking.ranks}
     return data
 
 

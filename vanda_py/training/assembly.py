@@ -42,7 +42,7 @@ _STARTING_WEIGHTS = {
     "ClassModel": 2.0,
     "WordPenalty": -4.5,
     "ContextLexicon": 6.0,
-    CloseMatch.name: 1.0,
+    CloseMatch.name: 0.4,
     **READING_WEIGHTS,
 }
 # No sentence that is tuned on can show what these are worth.
