@@ -18,7 +18,7 @@ import re
 import shutil
 import statistics
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from queue import PriorityQueue
@@ -29,6 +29,7 @@ Figures = dict[str, Any]
 Suggest = Callable[[str, str], int]
 """For the typed text and the rest of the reference, how many characters of that rest the system predicts."""
 
+CHUNK = r"[^ \t]+"
 TERMS = 200
 LEARNED_PAIRS = 100
 
@@ -97,25 +98,24 @@ def long_words(line: str) -> list[str]:
     return re.findall(r"""(?<![^ '"(])[^\W\d_]{5,}(?=[.,:?!'")]*(?: |$))""", re.sub("~|(?<![^ ])_", "", line))
 
 
-def draw_terms(pairs: list[tuple[str, str]]) -> dict[str, str]:
-    """Pick words that occur twice or more, each with a word that all their references have, and few others do."""
-    sources, targets, both = Counter[str](), Counter[str](), Counter[tuple[str, str]]()
-    for source, reference in pairs:
-        ours, theirs = set(re.findall(r"[^\W_]+", re.sub("[_~]", "", source.lower()))), set(long_words(reference))
-        sources.update(ours)
-        targets.update(theirs)
-        both.update({(word.lower(), form) for word in long_words(source) for form in theirs})
-    fitting = [(word, form) for (word, form), count in both.items() if 1 < count == sources[word] >= targets[form] / 2]
-    rivals = Counter(word for word, _ in fitting)
-    terms = sorted(pair for pair in fitting if rivals[pair[0]] == 1)
+def draw_terms(pairs: list[tuple[str, str]], links: Iterable[Sequence[tuple[int, int]]]) -> dict[str, str]:
+    """Pick words that occur twice or more, and are always linked to the same word of the reference and to no other."""
+    occurrences, linked = Counter[str](), Counter[tuple[str, str]]()
+    for (source, reference), own in zip(pairs, links, strict=True):
+        occurrences.update(re.findall(r"[^\W_]+", re.sub("[_~]", "", source.lower())))
+        for i, j in own:
+            words, forms = long_words(re.findall(CHUNK, source)[i]), long_words(re.findall(CHUNK, reference)[j])
+            if words and forms and sum(i == here or j == there for here, there in own) == 1:
+                linked[words[0].lower(), forms[0]] += 1
+    terms = sorted(pair for pair, count in linked.items() if 1 < count == occurrences[pair[0]])
     return dict(random.Random(0).sample(terms, min(TERMS, len(terms))))
 
 
 def glossary(path: str, pairs: list[tuple[str, str]]) -> Figures:
     import vanda_py as vp
 
-    terms = draw_terms(pairs)
     sources, references = map(list, zip(*pairs, strict=True))
+    terms = draw_terms(pairs, vp.align_with(vp.load_model(path), sources, references))
     models = {"without": vp.load_model(path), "with": vp.load_model(path).with_parts(vp.Glossary(terms))}
     decoders = {name: model.decoder() for name, model in models.items()}
     outputs: dict[str, list[str]] = {name: [] for name in models}
@@ -173,8 +173,12 @@ def train_thot(folder: str, pairs: list[tuple[str, str]]) -> Figures:
 
 
 def typing_thot(folder: str, pairs: list[tuple[str, str]]) -> Figures:
-    """Thot suggests tokens, so it is given their spacing and the capital of a line's first letter for nothing."""
-    from machine.translation import InteractiveTranslatorFactory, UnigramTruecaser, error_correction_word_graph_processor
+    """Thot suggests tokens, so it is given their spacing and their capitals for nothing."""
+    from machine.translation import (
+        InteractiveTranslatorFactory,
+        UnigramTruecaser,
+        error_correction_word_graph_processor,
+    )
     from machine.translation.thot import ThotSmtModel
 
     # sil-machine 1.9 waits for ever on a full queue when a word graph is large, so the queue loses its bound.
@@ -191,12 +195,12 @@ def typing_thot(folder: str, pairs: list[tuple[str, str]]) -> Figures:
         def suggest(typed: str, rest: str) -> int:
             translator.set_prefix(typed)
             best = next(translator.get_current_results(), None)
-            tokens = "".join(best.target_tokens if best else ())
-            tokens = tokens[len("".join(typed.split())) :] if typed else rest[0] + tokens[1:]
-            if not typed and not (best and best.target_tokens and best.target_tokens[0][0].lower() == rest[0].lower()):
-                return 0
+            output = "".join(best.target_tokens if best else ()).lower()
+            done, wanted = ("".join(each.lower().split()) for each in (typed, rest))
             places = [place for place, each in enumerate(rest) if not each.isspace()]
-            return [*places, len(rest)][shared_length(tokens, "".join(rest.split()))]
+            # Now and then Thot puts the typed text after some words of its own.
+            right = shared_length(output[max(0, output.find(done)) + len(done) :], wanted)
+            return places[right] if right < len(places) else len(rest)
 
         return suggest
 

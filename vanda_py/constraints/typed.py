@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vanda_py.constraints.closest import NEVER, Automaton
+from vanda_py.constraints.chart import NEVER
+from vanda_py.constraints.closest import Automaton
 from vanda_py.constraints.units import folded
 from vanda_py.runtime.arrays import Array
 from vanda_py.text.scripts import kind_of
@@ -19,6 +20,7 @@ _OTHER_CASE, _OTHER_ENDING, _OTHER_WORD = 1, 2, 4  # The cost of an output word 
 _ONLY_TYPED, _ONLY_WRITTEN = 5, 3  # of a word that only one side has,
 _MARK = 2  # and of any of these for punctuation.
 _PROGRESS, _BEAM = 2, 4
+_SLIGHT = _OTHER_CASE
 _STEM = 4  # Letters that two forms of a word share.
 _REACH = 4  # Typed words that one word of the output can take us past.
 
@@ -89,7 +91,7 @@ class TypedWords:
         are_marks = np.array([_spelling(typed.word).is_mark for typed in self.words])
         passing = np.where(are_marks, _MARK, _ONLY_TYPED)
         table = self._table(list(kinds), are_marks, passing)
-        return Automaton(codes, table, np.append(np.cumsum(passing[::-1])[::-1], 0), _PROGRESS, _BEAM)
+        return Automaton(codes, table, np.append(np.cumsum(passing[::-1])[::-1], 0), _PROGRESS, _BEAM, _SLIGHT)
 
     def _moves(self, word: str, texts: Sequence[str]) -> tuple[_Move, ...]:
         """Return the moves that a word has, beyond those of any other."""
@@ -124,7 +126,7 @@ class TypedWords:
 
     def covered(self, words: Sequence[str]) -> int:
         """Return how many words at the start of an output the typed ones stand for."""
-        codes, moves, endings, _, _ = self.automaton(words, {})
+        codes, moves, endings, *_ = self.automaton(words, {})
         count = len(self.words)
         costs, totals = np.append(0, np.full(count + _REACH, NEVER)), [endings[0]]
         for code in codes:
