@@ -15,7 +15,7 @@ from harness import Run, report, run_lines
 from systems import DATA, Cdec, Moses2, System, Vanda
 
 PROGRAM = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
-TIME, SCORE = "ms a sentence", "mean score"
+TIME, SCORE = "CPU ms a sentence", "mean score"
 
 Decoder = Vanda | Moses2 | Cdec
 Row = dict[str, Any]
@@ -28,7 +28,7 @@ def measure(system: System, decoders: list[Decoder], pop_limit: int, repeats: in
         for decoder in decoders:
             if repeat == 0 or not isinstance(decoder, Cdec):
                 runs[decoder.name].append(
-                    run_lines(decoder.command(pop_limit), system.sources[0].split()[0], system.sources)
+                    run_lines(decoder.command(pop_limit), decoder.lines[0].split()[0], decoder.lines)
                 )
     rows = []
     for decoder, own in zip(decoders, runs.values(), strict=True):
@@ -36,7 +36,7 @@ def measure(system: System, decoders: list[Decoder], pop_limit: int, repeats: in
         row = {
             "pop limit": pop_limit,
             "decoder": decoder.name,
-            TIME: round(1000 * statistics.median(run.seconds for run in own) / len(scores), 2),
+            TIME: round(1000 * statistics.median(run.cpu_seconds for run in own) / len(scores), 2),
         }
         row |= {SCORE: round(statistics.fmean(scores), 4), "peak MB": round(max(run.peak_megabytes for run in own))}
         if system.references:

@@ -12,8 +12,7 @@ import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
+from urllib.parse import quote, unquote
 
 import vanda_py as vp
 from harness import VANDA
@@ -21,6 +20,8 @@ from harness import VANDA
 DATA = Path(os.environ.get("VANDA_DATA", "../shared"), "data")
 SPAN = 15
 _CHILD = re.compile(r"\[X,(\d)\]")
+_NOT_FOR_MOSES = re.compile(r"[][|<>&%]|[^\S \t\n]")
+_MARKERS = ("<s>", "</s>", "<unk>")
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,14 @@ class System:
         system = System(work.resolve(), sources, [])
         if not (work / "weights").exists():
             model = vp.load_model(path, scorer=False)
-            grammar = vp.convert(model.grammar, model.dialect, "cdec")
-            used = [
-                vp.InsideOutside(vp.input_product(grammar, line, max_span=SPAN)).rule_counts()[0] for line in sources
-            ]
             work.mkdir(parents=True, exist_ok=True)
-            vp.write_rule_table(grammar.select(np.unique(np.concatenate(used))), work / "grammar.scfg")
+            table, rules = work / "grammar.scfg", set()
+            for line in sources:
+                forest = vp.input_product(model.grammar, line, max_span=SPAN)
+                used = forest.grammar.select(vp.InsideOutside(forest).rule_counts()[0])
+                vp.write_rule_table(grammar := vp.convert(used, model.dialect, "cdec"), table)
+                rules.update(vp.read_lines(table))
+            table.write_text("".join(f"{rule}\n" for rule in sorted(rules)), encoding="utf-8")
             lm = model.parts_of(vp.NgramModel)[0]
             vp.write_arpa(lm, work / "lm.arpa")
             kept = {*grammar.feature_names.names, "WordPenalty", "LanguageModel", "LanguageModel_OOV"}
@@ -83,7 +86,7 @@ class Vanda:
     name = "vanda-py"
 
     def __init__(self, system: System) -> None:
-        self.system = system
+        self.system, self.lines = system, system.sources
 
     def command(self, pop_limit: int, jobs: int = 1) -> list[object]:
         return [VANDA, "decode", self.system.compiled, "--pop-limit", pop_limit, "--jobs", jobs]
@@ -100,7 +103,7 @@ class Cdec:
     name = "cdec"
 
     def __init__(self, system: System, program: Path) -> None:
-        self.system, self.program = system, program
+        self.system, self.program, self.lines = system, program, system.sources
 
     def command(self, pop_limit: int) -> list[object]:
         work = self.system.work
@@ -129,6 +132,7 @@ class Moses2:
 
     def __init__(self, system: System, program: Path, create_table: Path, build_binary: Path, table_limit: int) -> None:
         self.program, work = program, system.work / "moses"
+        self.lines = list(map(_escaped, system.sources))
         self.weights = vp.read_weights(system.work / "weights")
         columns = [name for name in self.weights if name not in ("WordPenalty", "LanguageModel", "Glue")]
         if not (work / "lm.binary").exists():
@@ -137,7 +141,9 @@ class Moses2:
                 table.writelines(_moses_rules(system, columns))
             options = ["--scfg", "--log-prob", f"--num-scores={len(columns)}"]
             subprocess.run([create_table, *options, "--input-pt=table", "--output-dir=probing"], cwd=work, check=True)
-            subprocess.run([build_binary, "../lm.arpa", "lm.binary"], cwd=work, check=True)
+            with (system.work / "lm.arpa").open(encoding="utf-8") as arpa:
+                (work / "lm.arpa").write_text("".join(map(_escaped, arpa)), encoding="utf-8")
+            subprocess.run([build_binary, "lm.arpa", "lm.binary"], cwd=work, check=True)
         (work / "glue").write_text(
             "<s> [X] ||| <s> [S] ||| 1 ||| 0-0 ||| 0\n"
             "[X][S] </s> [X] ||| [X][S] </s> [S] ||| 1 ||| 0-0 1-1 ||| 0\n"
@@ -187,18 +193,29 @@ LM= {self.weights["LanguageModel"] / math.log(10)}
     def results(self, pop_limit: int, sources: list[str], outputs: list[str]) -> list[tuple[str, float]]:
         # Moses counts the two sentence markers as words, and one more use of glue.
         surplus = self.weights["Glue"] - 2 * self.weights["WordPenalty"] / math.log(10)
-        return [(text.strip(), float(score) - surplus) for score, _, text in (line.partition(" ") for line in outputs)]
+        fields = (line.partition(" ") for line in outputs)
+        return [(unquote(text.strip(" ")), float(score) - surplus) for score, _, text in fields]
+
+
+def _escaped(text: str) -> str:
+    """Percent-encode what Moses would read as a label, a factor, markup or a blank."""
+
+    def escape(word: re.Match[str]) -> str:
+        is_kept = word[0] in _MARKERS or _CHILD.fullmatch(word[0])
+        return word[0] if is_kept else _NOT_FOR_MOSES.sub(lambda character: quote(character[0]), word[0])
+
+    return re.sub(r"[^ \t\n]+", escape, text) if _NOT_FOR_MOSES.search(text) else text
 
 
 def _moses_rules(system: System, columns: list[str]) -> Iterator[str]:
     known = vp.read_arpa(system.work / "lm.arpa")
-    words = sorted({word for line in system.sources for word in line.split()})
+    words = sorted({word for line in system.sources for word in line.split(" ") if word})
     with (system.work / "grammar.scfg").open(encoding="utf-8") as table:
         lines = [*table, *(f"[X] ||| {word} ||| {word} ||| PassThrough=1 ||| 0-0" for word in words)]
     for line in lines:
-        _, source, target, features, links = (field.split() for field in [*line.split("|||"), "", ""][:5])
+        _, source, target, features, links = (_escaped(field).split() for field in [*line.split(" |||"), "", ""][:5])
         values = {name: float(value) for name, value in (feature.split("=") for feature in features)}
-        values["LanguageModel_OOV"] = sum(word not in known and not _CHILD.match(word) for word in target)
+        values["LanguageModel_OOV"] = sum(unquote(word) not in known and not _CHILD.match(word) for word in target)
         links += [f"{i}-{target.index(word)}" for i, word in enumerate(source) if _CHILD.match(word)]
         sides = [_CHILD.sub("[X][X]", " ".join(side)) + " [X]" for side in (source, target)]
         scores = " ".join(f"{math.exp(values.get(name, 0.0)):.8g}" for name in columns)
