@@ -49,7 +49,7 @@ def _describe(value: Any) -> tuple[str, list[Any]]:
             layout = value.co_code, value.co_exceptiontable, value.co_argcount, value.co_names
             return repr(layout), list(value.co_consts)
         case enum.EnumType():
-            return _name(value), [(name, member.value) for name, member in value.__members__.items()]
+            return _name(value), list(dict[str, Any](value.__members__).items())
         case type() | FunctionType():
             return f"{_name(value)} {getattr(value, '_fields', '')}", [*getattr(value, "_field_defaults", {}).items()]
         case ModuleType():

@@ -82,4 +82,4 @@ class Callback:
 def array_at(template: Array, address: int, length: int) -> Any:
     """Return the array at an address, with the element type of `template`."""
     memory = (ctypes.c_char * (int(length) * template.itemsize)).from_address(int(address))
-    return _lent(np.frombuffer(memory, template.dtype))
+    return _lent(np.frombuffer(memoryview(memory), template.dtype))

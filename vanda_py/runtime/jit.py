@@ -105,7 +105,7 @@ def callback(function: Callable[[int, int], float], *, cache: bool) -> Any:
         return Callback(function)
     # Machine code is linked by name, and closures of one function would share theirs.
     function.__qualname__ += f"_{digest(function)}"
-    compiled = ccallback.CFunc(function, ((numba.int64, numba.int64), numba.float64), {}, {"_nrt": False})
+    compiled: Any = ccallback.CFunc(function, ((numba.int64, numba.int64), numba.float64), {}, {"_nrt": False})
     if cache:
         compiled._cache = _Cache(function)
     compiled.compile()
