@@ -1,4 +1,4 @@
-"""Cuts words into the pieces that a corpus often has, by a unigram model (Kudo 2018)."""
+"""Cuts words into the pieces that a corpus often has, by a unigram model (Kudo 2018) or by byte-pair encoding."""
 
 from __future__ import annotations
 

@@ -82,7 +82,7 @@ class _Subwords(Cutter):
     @classmethod
     def learn(cls, counts: Mapping[str, int], names: Iterable[str]) -> Self:
         words = {word: count for word, count in counts.items() if can_be_cut(word)}
-        pieces = Pieces.learn(words, sum(words.values()) // _WORDS_FOR_A_PIECE)
+        pieces = Pieces.learn(words, sum(words.values()) // _WORDS_FOR_A_PIECE, method="bpe")
         return cls(pieces, sorted({*names, *(word for word, count in words.items() if count >= _COMMON)}))
 
     @cached_property

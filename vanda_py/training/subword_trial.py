@@ -28,8 +28,7 @@ from vanda_py.training.tuning.tune import tune
 _LEAST_UNKNOWN = 0.1  # The share of a side's development words that the corpus must lack, for a trial to be worth it.
 _LEAST_COMPOUNDS = 0.03  # Likewise, of the target words that must be compounds.
 _FEWEST_WORDS, _FEWEST_LINES = 10_000, 100  # Of the corpus and of the development set, for a trial to show anything.
-_MOST_WORDS, _MOST_LINES = 1_000_000, 500  # That a trial uses.
-_LEAST_GAIN = 0.3  # In the sum of BLEU and chrF.
+_MOST_WORDS, _MOST_DEVELOPMENT_CHARACTERS = 1_000_000, 60_000  # That a trial uses.
 _QUICK = Recipe(order=3, classes=0, context_lexicon=False, pop_limit=30)
 
 _CUTTERS: dict[str, type[Cutter]] = {
@@ -80,12 +79,13 @@ def _helpful(corpus: Corpus, candidates: Sequence[str], dev: Development, means:
     step = 1 + len(Text.of(corpus.sources).lines.values) // _MOST_WORDS
     ties = corpus.ties and corpus.ties.of([corpus.ties[pair] for pair in range(0, len(corpus.sources), step)])
     best = Corpus(corpus.sources[::step], corpus.targets[::step], [], None, corpus.steps, ties)
-    dev = [lines[:: 1 + (len(lines) - 1) // _MOST_LINES] for lines in dev]
+    every = 1 + sum(map(len, dev[1])) // _MOST_DEVELOPMENT_CHARACTERS
+    dev = [lines[::every] for lines in dev]
     best_quality, names = _quality(best, dev, means), list[str]()
     for name in candidates:
         quality = _quality(trial := _cut(best, _CUTTERS[name]), dev, means)
         progress.info(f"{name} change BLEU plus chrF from {best_quality:.1f} to {quality:.1f}")
-        if quality >= best_quality + _LEAST_GAIN:
+        if quality > best_quality:
             best, best_quality, names = trial, quality, [*names, name]
     return names
 

@@ -18,7 +18,7 @@ from vanda_py.text.steps import PreparedPair, Step
 from vanda_py.text.subwords import SUBWORDS
 from vanda_py.text.tokens import Sentence
 
-READING_WEIGHTS = {SPLIT: 0.0, VARIANT: -1.0, RARITY: -0.5, DISTANCE: -2.0, IN_WORDS: 0.0, SUBWORDS: 0.0}
+READING_WEIGHTS = {SPLIT: 0.0, VARIANT: -1.0, RARITY: -0.5, DISTANCE: -2.0, IN_WORDS: 0.0, SUBWORDS: 4.0}
 """The features of the other readings of a token, with weights from which tuning starts."""
 
 _SAMPLE_CHARACTERS = 6_000_000
