@@ -63,7 +63,7 @@ def origins(model: vp.Model, derivation: vp.Derivation) -> list[Json]:
 
 def confidences(model: vp.Model, passages: Sequence[vp.Passage]) -> Json:
     """Return the confidence of the best output and of each of its sentences, if the model has one."""
-    if not (passages and model.parts_of(vp.Confidence)):
+    if not passages or not model.parts_of(vp.Confidence):
         return {"confidence": None, "confidences": []}
     fields = described(model.with_scorer(None), passages[0], None)
     own = [each["confidence"] for each in fields.get("sentences", [fields])]
