@@ -52,7 +52,7 @@ draws((view, setup) => {
   const isOpen = isCorrecting(view);
   showText(box, isOpen ? view.correction.text : "");
   $("#correcting").hidden = !isOpen;
-  $("#translation").hidden = $("#about").hidden = isOpen;
+  for (const own of ["#translation", "#about", "#score"]) $(own).hidden = isOpen;
   $("#correct").disabled = !result.answer?.hypotheses;
   $("#teach").hidden = !setup.learns;
   $("#not-learning").hidden = setup.learns || !setup.has_corpus;
