@@ -22,10 +22,11 @@ from vanda_py.text.steps import Pair, Step
 from vanda_py.text.tokens import MARKS, Sentence, Token, place_after, remove, tie
 
 _QUOTES = ('"“”„‟«»＂', "'‘’‚‹›`", "*", "**")
-_APOSTROPHES = "'’`*<>**"
+_OFTEN_ALONE = ("'", "’", "`", "*", "**", "<", ">")
 _TAG = re.compile(r"<(/?)([\w:.\-]+)[^<>]*(?<!/)>")
 _Pairs = list[tuple[Token, Token]]
 _OPENS, _CLOSES, _EITHER = range(3)
+_AGAINST_OMISSION = 3  # Leaving marks out must be so many times as common as any translation of them.
 _TOUCHABLE = ("word", "number", "span")
 
 
@@ -75,7 +76,7 @@ def _ends(tokens: Sequence[Token], place: int) -> tuple[bool, bool]:
     text, is_last = tokens[place].text, place + 1 == len(tokens)
     touches_left, touches_right = place > 0 and not tokens[place].gap, not is_last and not tokens[place + 1].gap
     follows_word = touches_left and tokens[place - 1].kind in _TOUCHABLE
-    if text in "<>**":
+    if text in ("<", ">", "*", "**"):
         return text != ">" and touches_right and not follows_word, text != "<" and touches_left
     return not is_last and not (follows_word and not touches_right), place > 0 and (touches_left or not touches_right)
 
@@ -131,9 +132,9 @@ class Enclosures(Step, kind="enclosures"):
                 translations.update(zip(map(_name, ours), map(_name, theirs), strict=True))
             elif not theirs:
                 translations.update((_name(pair), "") for pair in ours)
-        # It takes far more to leave marks out than to change them.
-        ranked = sorted(translations, key=lambda pair: translations[pair] if pair[1] else translations[pair] / 3 - 1)
-        usual = dict(pair for pair in ranked if pair[1] or translations[pair] > 3)
+        for pair in [pair for pair in translations if not pair[1]]:
+            translations[pair] = translations[pair] // _AGAINST_OMISSION - 1
+        usual = _commonest(+translations)
         return Enclosures(usual, _commonest(closers), sorted(known), _commonest(paddings))
 
     def prepare(self, sentence: Sentence) -> None:
@@ -154,7 +155,7 @@ class Enclosures(Step, kind="enclosures"):
         ends: list[tuple[Token | None, Token | None]] = [*pairs]
         if lone:
             words = [token.start for token in tokens if token.kind not in MARKS and token.kind != "tag"]
-            edges = [token for token in lone if words and (token.text not in _APOSTROPHES or len(tokens) > 2)]
+            edges = [token for token in lone if words and (token.text not in _OFTEN_ALONE or len(tokens) > 2)]
             ends += [(None, token) for token in edges if token.start > words[-1]]
             ends += [(token, None) for token in reversed(edges) if token.start < words[0]]
         found = []
@@ -189,10 +190,10 @@ class Enclosures(Step, kind="enclosures"):
                 closer.text = self.closers[opener.text]
         ends = {token for each in enclosures for token in (each.opener, each.closer) if token}
         wrong = [each for each in enclosures if each.hidden or not _claim(each, words, pairs, lone)]
-        for pair in [pair for pair in pairs if ends.intersection([*pair[0].sources, *pair[1].sources])]:
-            lone += pair
+        # A pair that stands for the input's marks, but around the wrong words, goes too.
+        lone += chain(*(pair for pair in pairs if ends.intersection([*pair[0].sources, *pair[1].sources])))
         for word in lone:
-            is_spare = word.text not in _APOSTROPHES and not word.copied and not typed_alone.intersection(word.sources)
+            is_spare = word.text not in _OFTEN_ALONE and not word.copied and not typed_alone.intersection(word.sources)
             if word.kind in MARKS and (is_spare or (word.sources and ends.issuperset(word.sources))):
                 _drop(words, word)
         for enclosure in wrong:

@@ -41,7 +41,7 @@ def tune(
     sources: Sequence[Input],
     *references: Sequence[str],
     rounds: int = 8,
-    k: int = 100,
+    k: int = 50,
     jobs: Jobs = None,
     contexts: Sequence[Any] | None = None,
     scratch: PathLike | None = None,
