@@ -11,6 +11,7 @@ The last two need a Python with sil-machine and sil-thot, and nothing of ours.
 from __future__ import annotations
 
 import argparse
+import gzip
 import json
 import lzma
 import random
@@ -30,12 +31,13 @@ Suggest = Callable[[str, str], int]
 """For the typed text and the rest of the reference, how many characters of that rest the system predicts."""
 
 CHUNK = r"[^ \t]+"
+OPENERS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
 TERMS = 200
 LEARNED_PAIRS = 100
 
 
 def read_lines(path: str) -> list[str]:
-    with (lzma.open if path.endswith(".xz") else open)(path, "rt", encoding="utf-8", newline="\n") as file:
+    with OPENERS.get(Path(path).suffix, open)(path, "rt", encoding="utf-8", newline="\n") as file:
         return [line.rstrip("\n") for line in file]
 
 
