@@ -39,10 +39,13 @@ def test_a_learned_word_counts_at_once_in_other_sentences_and_the_newest_wins(di
     assert (before.value(), before.features.get("LearnedLanguageModel", 0)) == ("the cat sees the wombat .", 0)
 
 
-def test_a_correction_outweighs_the_corpus(directory, tiny):
-    model = vp.load_model(directory)
-    model.learn(["ein hund singt heute am fluss .", tiny[0][0]], ["a hound sings by the river today .", "Corrected!"])
-    assert model.decoder().translate("die katze sieht den hund heute .").count("hound") == 1
+def test_a_repeated_correction_outweighs_the_corpus(directory, tiny):
+    model, outputs = vp.load_model(directory), []
+    for verb, translation in [("singt", "sings"), ("schläft", "sleeps"), ("bellt", "barks"), ("lacht", "laughs")]:
+        model.learn([f"ein hund {verb} ."], [f"a hound {translation} ."])
+        outputs.append(model.decoder().translate("die katze sieht den hund ."))
+    assert outputs[-1] == "the cat sees the hound ."
+    model.learn([tiny[0][0]], ["Corrected!"])
     assert model.decoder().translate(tiny[0][0]) == "Corrected!"
 
 
@@ -150,8 +153,8 @@ def test_the_commands_learn_explain_align_and_leave_the_corpus_out(directory, va
     assert (known["output"], unknown["output"]) == ("a quokka sings .", "blah blub")
     assert 0 <= unknown["confidence"] < 0.5 < known["confidence"] <= 1
     assert ": learned line 1" in vanda("decode", "model", "--explain", input=text).stdout
-    pairs = write("pairs", "die katze hat den emu gesehen .\tthe cat has seen the kiwi .\n\t\n")
-    assert vanda("align", "--model", "model", "--corpus", pairs).stdout == "0-0 1-1 2-2 3-4 4-5 5-3 6-6\n\n"
+    pairs = write("pairs", "die katze sieht den emu .\tthe cat sees , well , the kiwi .\n\t\n")
+    assert vanda("align", "--model", "model", "--corpus", pairs).stdout == "0-0 1-1 2-2 3-6 4-7 5-8\n\n"
     assert {"corpus", "corpus rules", "LanguageModel"} <= json.loads(vanda("inspect", "model", "--json").stdout)[
         "bytes"
     ].keys()

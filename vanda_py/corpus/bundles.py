@@ -23,6 +23,9 @@ _REMEMBERED = 16  # Only this many of its newest occurrences count,
 _FADING = 0.45  # each by this part of the one after it, so that the newest outweighs all others together.
 _EMPHASIS = 2.0  # The newest counts this many times the root of the side's count, plus one.
 
+# One pair may be an accident. A rule that the newest pairs agree on, and that the corpus hardly knows, is a correction.
+_HARDLY, _LONGEST_STREAK = 0.05, 4
+
 _BUNDLE = record(key=np.uint64, first=np.int32, size=np.int32, newest=np.int32, request=np.int32)
 _CANDIDATE = record(**dict.fromkeys(COUNTS, np.float64), learned=np.float64, key=np.uint64, number=np.int64)
 _USED = record(rules=np.int64, bundles=np.int64, requests=np.int64)
@@ -139,7 +142,8 @@ def _add_learned(sources: Sources, occurrence: int, work: Work, indexed: int) ->
     for place in range(indexed):
         source_length, target_length, _ = spell(sources.corpus, work.occurrences[place], spelling)
         candidates[place].key = rule_key(spelling, source_length, target_length)
-    size, weight, total = indexed, 1.0, 0.0
+    size, weight = indexed, 1.0
+    newest, streak, agrees, is_older = learned.links[occurrence].rule, 0, True, True
     for _ in range(_REMEMBERED):
         place, link = 0, learned.links[occurrence]
         while place < size and candidates[place].key != link.rule:
@@ -153,22 +157,26 @@ def _add_learned(sources: Sources, occurrence: int, work: Work, indexed: int) ->
                 len(sources.index.entries) + occurrence,
                 learned.occurrences[occurrence],
             )
-        own.learned, total = own.learned + weight, total + weight
+        own.learned += weight
+        agrees = agrees and link.rule == newest
+        streak += agrees and is_older
         if link.earlier == NONE:
             break
         is_older = learned.occurrences[link.earlier].pair != learned.occurrences[occurrence].pair
         occurrence, weight = link.earlier, weight * _FADING if is_older else weight
-    _add_to_counts(candidates, indexed, size, total)
+    _add_to_counts(candidates, indexed, size, newest, min(streak, _LONGEST_STREAK))
     return size
 
 
 @inline
-def _add_to_counts(candidates: Array, indexed: int, size: int, total: float) -> None:
+def _add_to_counts(candidates: Array, indexed: int, size: int, newest: Any, streak: int) -> None:
+    """Turn each candidate's `learned` from its part of the counts into the strength of a correction."""
     count, rules = (candidates[0].source_count, candidates[0].source_rules) if indexed else (0.0, 0.0)
-    emphasis = _EMPHASIS * np.sqrt(count + 1)
+    emphasis, few = _EMPHASIS * np.sqrt(count + 1), _HARDLY * count
     for own in candidates[:size]:
         added = max(emphasis * own.learned, 1.0) if own.learned else 0.0
-        own.count, own.target_count, own.learned = own.count + added, own.target_count + added, own.learned / total
+        own.learned = (streak - 1.0) ** 2 if own.key == newest and own.count < few else 0.0
+        own.count, own.target_count = own.count + added, own.target_count + added
         count += added
     for own in candidates[:size]:
         own.source_count, own.source_rules = count, rules + size - indexed
@@ -179,7 +187,7 @@ def _write_bundle(sources: Sources, work: Work, size: int, shelf: Shelf) -> None
     first, columns = shelf.used[0].rules, shelf.columns
     for place in range(size):
         rule, own, occurrence = first + place, work.candidates[place], work.occurrences[place]
-        corpus = sources.learned.corpus if own.learned else sources.corpus
+        corpus = sources.corpus if own.number < len(sources.index.entries) else sources.learned.corpus
         write_rule(corpus, occurrence, own, own.learned, work.speller, columns, rule)
         shelf.heads[rule], shelf.labels[rule] = shelf.phrase, ~own.number
         shelf.child_offsets[rule + 1] = shelf.child_offsets[rule] + occurrence.rank

@@ -20,7 +20,7 @@ _MARKS = 1 << 12
 
 
 class LearnedLanguageModel(NgramGain, kind="learned n-grams"):
-    """A cache language model (Kuhn and De Mori 1990) of the learned targets. Rare words gain the most."""
+    """A cache language model (Kuhn and De Mori 1990) of the learned targets. Rare and recent n-grams gain most."""
 
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
@@ -59,9 +59,9 @@ class CloseMatch(NgramGain, kind="close match"):
         if pair == NONE:
             return None
         target = Ragged(memory.corpus.target_offsets, memory.corpus.targets).row(pair)
-        codes, gains = [code_of(memory.words[1].names[word]) for word in target], Gains()
+        codes, gains = np.array([code_of(memory.words[1].names[word]) for word in target], np.int64), Gains()
         gain = (similarity - _LEAST_SIMILARITY) / (1 - _LEAST_SIMILARITY)
-        gains.add(np.array([0] * len(codes) + codes[:-1]), np.array(codes + codes[1:]), np.array(gain))
+        gains.add(Ragged(np.array([0, len(codes)]), codes), np.full((2, len(codes)), gain))
         return self.with_gains(gains)
 
 

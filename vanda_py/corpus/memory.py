@@ -30,7 +30,8 @@ from vanda_py.text.steps import PreparedPair, Step, TextProcessing
 from vanda_py.text.tokens import LOST
 
 _BATCH_PAIRS = 500
-_FAMILIAR = 100.0  # A learned word or pair of words gains log10(1 + this / its rarer word's count in the corpus).
+_FAMILIAR = np.array([100, 3000, 100_000])
+"""A learned n-gram of each length gains log10(1 + this / the count of its rarest word in the corpus)."""
 
 
 class Origin(NamedTuple):
@@ -195,10 +196,8 @@ class Memory(Part, kind="corpus"):
         lessons.rules.add(AlignedCorpus.of(sources, targets, links))
         codes = np.array([code_of(word) for pair in pairs for word in pair.target.words], np.int64)
         counts = self.lexicon.totals[TARGET_SIDE].take(targets.values, mode="clip") + 1
-        follows = np.flatnonzero(targets.positions)
-        rarer = np.append(counts, np.minimum(counts[follows - 1], counts[follows]))
-        earlier, words = np.append(0 * codes, codes[follows - 1]), np.append(codes, codes[follows])
-        lessons.gains.add(earlier, words, np.log10(1 + _FAMILIAR / rarer))
+        rarest = np.minimum.accumulate([np.roll(counts, shift) for shift in range(len(_FAMILIAR))])
+        lessons.gains.add(Ragged(targets.offsets, codes), np.log10(1 + _FAMILIAR[:, None] / rarest))
         lessons.latest.update((plain(origin.source), origin) for origin in origins)
 
 

@@ -31,7 +31,7 @@ DEFAULT_WEIGHTS = {
 """The features of an extracted rule, in the order of `_values`, with weights from which tuning starts."""
 
 LEARNED = "Learned"
-"""One further feature: a rule's source words, times its share of what learned pairs say about its source side."""
+"""One further feature: a rule's source words, times the square of how often learned pairs have repeated it."""
 
 COUNTS = ("count", "source_count", "source_rules", "target_count", "target_rules")
 """What is counted of a rule: itself, and for each side all occurrences and the distinct rules that have it."""
