@@ -24,7 +24,7 @@ from harness import report
 from systems import DATA
 from treebank import synthetic_treebank
 
-_MOST_TOP_DOWN = 12
+_MOST_TOP_DOWN = 5
 """On graphs with more nodes, Alto's top-down parser takes from seconds to minutes."""
 
 
