@@ -42,11 +42,12 @@ class ExactMatches(Step, RuleSource, kind="exact matches"):
 
     feature_names = (EXACT_MATCH,)
 
-    def __init__(self, memory: Memory) -> None:
-        self.memory = memory
+    def __init__(self, memory: Memory, ambiguous: bool = True) -> None:
+        """Without `ambiguous`, a segment with several translations in the training text is left to the search."""
+        self.memory, self.ambiguous = memory, ambiguous
 
     def prepare(self, sentence: Sentence) -> None:
-        if origin := self.memory.recall(sentence.raw):
+        if origin := self.memory.recall(sentence.raw, self.ambiguous):
             pair = self.memory.text.prepare_pair(sentence.raw, origin.target.strip(_BLANKS))
             sentence.notes[EXACT_MATCH], sentence.stays_whole = Match(origin, pair), True
 

@@ -140,13 +140,13 @@ class Memory(Part, kind="corpus"):
             self.refresh()
             yield self.lessons
 
-    def recall(self, source: str) -> Origin | None:
+    def recall(self, source: str, ambiguous: bool = True) -> Origin | None:
         """Return the pair with this source that was learned last or else, of the trained ones, the commonest."""
         self.refresh()
         source = plain(source)
         if learned := self.lessons.latest.get(source):
             return learned
-        line = self.transcript.find(source)
+        line = self.transcript.find(source, ambiguous)
         return None if line is None else Origin(line + 1, False, *self.transcript.pair(line))
 
     def trained_origin(self, pair: int) -> Origin:

@@ -34,7 +34,7 @@ class Transcript(NamedTuple):
     keys: Array
     """The sorted hashes of the distinct sources."""
     commonest: Array
-    """For each of those, the first line with its commonest translation."""
+    """For each of those, the first line with its commonest translation, or its complement if there are others."""
 
     @staticmethod
     def of(sources: Sequence[str], targets: Sequence[str]) -> Transcript:
@@ -52,7 +52,8 @@ class Transcript(NamedTuple):
                 best[pair[0]] = line
         keys = np.array(sorted(best), np.int64)
         offsets = offsets_of(np.array([len(block) for block in blocks], np.int64))
-        lines = np.array([best[key] for key in keys.tolist()], np.int32)
+        translations = Counter(source for source, target in counts if target != blank)
+        lines = np.array([~best[key] if translations[key] > 1 else best[key] for key in keys.tolist()], np.int32)
         return Transcript(offsets, np.frombuffer(bytearray().join(blocks), np.uint8), keys, lines)
 
     def pair(self, line: int) -> tuple[str, str]:
@@ -61,8 +62,11 @@ class Transcript(NamedTuple):
         sources, targets = json.loads(zlib.decompress(self.blocks[self.offsets[block] : self.offsets[block + 1]].data))
         return sources[place], targets[place]
 
-    def find(self, plain_source: str) -> int | None:
-        """Return the line with the commonest translation of a source, if it has any."""
+    def find(self, plain_source: str, ambiguous: bool) -> int | None:
+        """Return the line with the commonest translation of a source. Unless `ambiguous`, it must be the only one."""
         key = _key(plain_source)
         place = self.keys.searchsorted(key)
-        return int(self.commonest[place]) if place < len(self.keys) and self.keys[place] == key else None
+        if place == len(self.keys) or self.keys[place] != key:
+            return None
+        line = int(self.commonest[place])
+        return line if line >= 0 else ~line if ambiguous else None

@@ -50,7 +50,9 @@ def translate_passage(decoder: Decoder, text: str) -> str:
 
 
 def _is_remembered(decoder: Decoder, text: str) -> bool:
-    return any(isinstance(step, ExactMatches) and step.memory.recall(text) for step in decoder.text.steps)
+    return any(
+        step.memory.recall(text, step.ambiguous) for step in decoder.text.steps if isinstance(step, ExactMatches)
+    )
 
 
 def _knows_tags(decoder: Decoder) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from vanda_py.algebras.strings import StringAlgebra
 from vanda_py.core.lines import require_lines
 from vanda_py.core.vocabulary import tokenize
+from vanda_py.corpus.exact_matches import ExactMatches
 from vanda_py.errors import VandaError, progress, warn
 from vanda_py.formats.files import PathLike
 from vanda_py.model import Model
@@ -87,6 +88,9 @@ def train_scorer(
             progress.info("learning which words the regions support ...")
             support = train_support(pairs, translator, recipe.seed)
 
+    if system != NMT:  # Where the corpus has several translations of a segment, the image should choose.
+        parts = (ExactMatches(each.memory, False) if isinstance(each, ExactMatches) else each for each in model.parts)
+        model = replace(model, parts=tuple(parts))
     scorer = VisualScorer(translator, support, recipe.list_size)
     names = [*(feature.name for feature in scorer.features()), *scorer.rescorers()[0].names]
     weights = {name: weight for name, weight in model.weights.items() if name not in _STARTING_WEIGHTS}
