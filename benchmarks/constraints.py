@@ -14,7 +14,6 @@ import argparse
 import gzip
 import json
 import lzma
-import random
 import re
 import shutil
 import statistics
@@ -101,7 +100,7 @@ def long_words(line: str) -> list[str]:
 
 
 def draw_terms(pairs: list[tuple[str, str]], links: Iterable[Sequence[tuple[int, int]]]) -> dict[str, str]:
-    """Pick words that occur twice or more, and are always linked to the same word of the reference and to no other."""
+    """Pick the commonest words that are always linked to the same word of the reference, and to no other."""
     occurrences, linked = Counter[str](), Counter[tuple[str, str]]()
     for (source, reference), own in zip(pairs, links, strict=True):
         occurrences.update(re.findall(r"[^\W_]+", re.sub("[_~]", "", source.lower())))
@@ -109,8 +108,7 @@ def draw_terms(pairs: list[tuple[str, str]], links: Iterable[Sequence[tuple[int,
             words, forms = long_words(re.findall(CHUNK, source)[i]), long_words(re.findall(CHUNK, reference)[j])
             if words and forms and sum(i == here or j == there for here, there in own) == 1:
                 linked[words[0].lower(), forms[0]] += 1
-    terms = sorted(pair for pair, count in linked.items() if 1 < count == occurrences[pair[0]])
-    return dict(random.Random(0).sample(terms, min(TERMS, len(terms))))
+    return dict([pair for pair, count in linked.most_common() if count == occurrences[pair[0]]][:TERMS])
 
 
 def glossary(path: str, pairs: list[tuple[str, str]]) -> Figures:

@@ -77,9 +77,8 @@ class Space(NamedTuple):
 
 
 def _allocate(size: int, rank: int) -> Space:
-    return Space(
-        *np.empty((2, size), np.int32), np.empty(size, _ITEM), np.empty(size, EDGE), np.empty(size * rank, np.int32)
-    )
+    costs, nodes = np.empty((2, size), np.int32)
+    return Space(costs, nodes, np.empty(size, _ITEM), np.empty(size, EDGE), np.empty(size * rank, np.int32))
 
 
 SPACE = Scratch(_allocate, 1 << 16)
@@ -121,7 +120,7 @@ def row_of(task: Task, edge: int, symbol: int, state: int) -> int:
         owner = int64(task.copied[edge]) if symbol == COPIED else symbol
     else:
         owner = task.first_node + task.tails[task.edges[edge].first_tail + ~symbol] if state < task.states - 1 else 0
-    return owner * task.states + state  # type: ignore[no-any-return]
+    return owner * task.states + state
 
 
 @inline

@@ -111,7 +111,7 @@ def _tbx_entries(path: PathLike, languages: Languages) -> Iterator[Entry]:
         terms = concept.pop(closest_code(list(concept), source), ())
         forms = [_text(term) for term in concept.get(closest_code(list(concept), target), ()) if _may_be_used(term)]
         if any(forms):
-            yield from ((_text(term), list(filter(None, forms))) for term in terms if _text(term))
+            yield from ((_text(term), [form for form in forms if form]) for term in terms if _text(term))
 
 
 def _text(term: Any) -> str:
