@@ -110,8 +110,8 @@ def _tbx_entries(path: PathLike, languages: Languages) -> Iterator[Entry]:
     for concept in concepts:
         terms = concept.pop(closest_code(list(concept), source), ())
         forms = [_text(term) for term in concept.get(closest_code(list(concept), target), ()) if _may_be_used(term)]
-        if any(forms):
-            yield from ((_text(term), [form for form in forms if form]) for term in terms if _text(term))
+        for term in filter(None, map(_text, terms)) if any(forms) else ():
+            yield term, [form for form in forms if form]
 
 
 def _text(term: Any) -> str:
