@@ -238,6 +238,13 @@ def test_access_keys_carry_over(trained, marker):
         assert translate(source.replace("_", marker)) == target.replace("_", marker)
 
 
+def test_an_entity_is_no_access_key(trained):
+    pairs = [("anna &apos;s dog .", "&apos;n hund ."), ("a dog &apos;ll go .", "ein hund geht &apos;s .")] * 2
+    text = trained(pairs).text
+    assert [" ".join(text.prepare_pair(*pair).target.words) for pair in pairs] == [target for _, target in pairs]
+    assert text.source_words("paul &apos;s dog .") == ["paul", "&apos;s", "dog", "."]
+
+
 def test_access_keys_in_brackets(trained):
     pairs = [("_Copy", "复制(_C)"), ("_Open...", "打开(_O)..."), ("Save", "保存"), ("Copy", "复制"), ("Open", "打开")]
     assert trained(pairs).decoder().translate("Sa_ve...") == "保存(_V)..."

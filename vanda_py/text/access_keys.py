@@ -47,6 +47,8 @@ def _candidates(sentence: Sentence) -> list[_Key]:
         if tokens[last].kind != "word" or not (match := _KEYED.fullmatch(text)):
             continue
         before, marker, after = match.groups()
+        if marker == "&" and ";" in sentence.raw[token.start : tokens[last].stop + 1]:
+            continue  # An entity, such as &apos;s.
         around = [*tokens[max(0, first - 1) : first], *tokens[last + 1 : last + 2]]
         if len(text) == 2 and first > 1 and [each.text for each in around] in (["(", ")"], ["（", "）"]):
             keys.append(_Key(marker, after, None, "", 0, tokens[first - 1 : last + 2]))
