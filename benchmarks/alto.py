@@ -37,7 +37,7 @@ class Case(NamedTuple):
 
 def _cases(data: Path) -> Iterator[Case]:
     def theirs(name: str) -> str:
-        return vp.read_text(data.parent / "conformance" / "alto" / name)
+        return vp.files.read_text(data.parent / "conformance" / "alto" / name)
 
     def value(text: str, on: str, input: str, to: str) -> str:
         return str(vp.knuth(vp.input_product(vp.parse_irtg(text), input, on)).value(to))
@@ -72,7 +72,7 @@ def _sampled_graphs(grammar: vp.Grammar, on: str, sizes: list[int]) -> Iterator[
 
 def _graph_cases(data: Path) -> Iterator[Case]:
     def theirs(name: str) -> str:
-        return vp.read_text(data.parent / "conformance" / "algebras" / name)
+        return vp.files.read_text(data.parent / "conformance" / "algebras" / name)
 
     for title, name, on, sizes in (
         ("Little Prince", "alto/LittlePrinceSmall.irtg", "int", [2, 5, 10, 15]),

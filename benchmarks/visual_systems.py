@@ -146,7 +146,7 @@ class Experiment:
                 self._train(vp.load_model(plain), parts, replace(self.recipe, system=system)).save(folder)
             model = vp.load_model(folder)
             found = {part: self._translate(model, lines) for part, lines in parts.items() if part in self.parts}
-            with vp.write_atomically(path) as file:
+            with vp.files.write_atomically(path) as file:
                 file.write(json.dumps({"weights": model.weights, **found}))
         outputs: dict[str, Any] = json.loads(path.read_bytes())
         return outputs

@@ -89,12 +89,12 @@ READERS = {
         example("adverb.auto"),
         lambda path: use_grammar(vp.read_automaton(path), "S(NP(er),VP(V(es),ADV(gern)))"),
     ),
-    "term": ("f(?1, 'a b', g(\"c\"))", lambda path: str(vp.parse_term(vp.read_text(path)))),
+    "term": ("f(?1, 'a b', g(\"c\"))", lambda path: str(vp.parse_term(vp.files.read_text(path)))),
     "tree": (
         example("stsg.txt").split("\n")[0],
-        lambda path: vp.input_product(vp.load(EXAMPLES / "stsg.irtg"), vp.read_text(path)),
+        lambda path: vp.input_product(vp.load(EXAMPLES / "stsg.irtg"), vp.files.read_text(path)),
     ),
-    "brackets": ("( (S (NP a b) (VP c)) )", lambda path: vp.format_penn(vp.parse_tree(vp.read_text(path)))),
+    "brackets": ("( (S (NP a b) (VP c)) )", lambda path: vp.format_penn(vp.parse_tree(vp.files.read_text(path)))),
     "cdec": (example("pets.scfg"), lambda path: use_model(path, lm=EXAMPLES / "pets.arpa", **PETS)),
     "joshua": (JOSHUA, lambda path: use_model(path, weights={"tm_pt_0": 1, "WordPenalty": 1}, dialect="joshua")),
     "moses": (MOSES, lambda path: use_model(path, weights={"PhrasePenalty0": -1}, dialect="moses")),
@@ -115,10 +115,10 @@ READERS = {
     "lattice": (
         "((('der', 0.5, 1), ('*EPS*', {'a': 1}, 2),), (('hund', 1, 2, 1),),)",
         lambda path: vp.format_json(
-            0, vp.load_model(EXAMPLES / "pets.scfg", **PETS).decoder().k_best(vp.parse_plf(vp.read_text(path)), 3)
+            0, vp.load_model(EXAMPLES / "pets.scfg", **PETS).decoder().k_best(vp.parse_plf(vp.files.read_text(path)), 3)
         ),
     ),
-    "segment": ('<seg id="3" grammar=a>b c</seg>', lambda path: vp.parse_segment(vp.read_text(path))),
+    "segment": ('<seg id="3" grammar=a>b c</seg>', lambda path: vp.parse_segment(vp.files.read_text(path))),
     "links": (
         "0-0 1-1\n\n0-1\n",
         lambda path: vp.extract(*[["a b", "c", "d e"]] * 2, vp.read_links(path, *[["a b", "c", "d e"]] * 2), jobs=1),

@@ -1,6 +1,6 @@
 """Grammar-based translation from components: products of weighted tree automata, and search."""
 
-from vanda_py import drawing
+from vanda_py import drawing, files
 from vanda_py.algebras.apply_modify import ApplyModifyGraphAlgebra
 from vanda_py.algebras.brackets import format_penn, parse_tree
 from vanda_py.algebras.curried import CurriedTreeAlgebra
@@ -59,13 +59,12 @@ from vanda_py.formats.bitext import Bitext, read_bitext
 from vanda_py.formats.corpus import (
     PackedLinks,
     format_links,
-    pair_up,
     read_links,
     read_parallel,
     write_links,
 )
 from vanda_py.formats.documents.opening import read_corpus
-from vanda_py.formats.files import is_irtg, read_input_lines, read_lines, read_text, suffix_of, write_atomically
+from vanda_py.formats.files import read_lines
 from vanda_py.formats.graphs import to_dot, to_networkx
 from vanda_py.formats.hypotheses import format_json, format_k_best
 from vanda_py.formats.plf import parse_plf
@@ -81,7 +80,6 @@ from vanda_py.grammar.sources import RuleSource
 from vanda_py.grammar.table_limit import limit_table
 from vanda_py.model import Model, load, load_model
 from vanda_py.model.corpus import align_with, corpus_lines, without_corpus
-from vanda_py.model.directory import check_destination
 from vanda_py.model.documents import FileReport, translate_file
 from vanda_py.model.sizes import part_sizes
 from vanda_py.products.automata import as_automaton, hadamard
@@ -103,10 +101,8 @@ from vanda_py.search.rescoring import Rescorer, Scorer, rescore
 from vanda_py.search.sampling import sample
 from vanda_py.text.rare_words import RareWords
 from vanda_py.text.steps import Step, TextProcessing
-from vanda_py.text.tokenizer import Tokenizer
 from vanda_py.text.tokens import Sentence, Token
 from vanda_py.training.align.aligner import align, align_packed
-from vanda_py.training.checkpoints import discard_checkpoints
 from vanda_py.training.em import Round, count_rules, em
 from vanda_py.training.induction.assessment import Assessment, assess
 from vanda_py.training.induction.induce import induce
@@ -193,7 +189,6 @@ __all__ = [
     "Term",
     "TextProcessing",
     "Token",
-    "Tokenizer",
     "TreeAlgebra",
     "TreeWithAritiesAlgebra",
     "UnknownWordCount",
@@ -209,13 +204,11 @@ __all__ = [
     "as_automaton",
     "assess",
     "binarize",
-    "check_destination",
     "cluster_words",
     "convert",
     "corpus_lines",
     "count_derivations",
     "count_rules",
-    "discard_checkpoints",
     "drawing",
     "em",
     "estimate_arpa",
@@ -225,6 +218,7 @@ __all__ = [
     "explain_failure",
     "extract",
     "extract_ghkm",
+    "files",
     "forest_grammar",
     "format_alto_corpus",
     "format_automaton",
@@ -238,7 +232,6 @@ __all__ = [
     "induce",
     "input_product",
     "inspect",
-    "is_irtg",
     "joint_product",
     "k_best",
     "knuth",
@@ -249,7 +242,6 @@ __all__ = [
     "minimum_risk",
     "node_names",
     "output_product",
-    "pair_up",
     "parse_automaton",
     "parse_feature_structure",
     "parse_graph",
@@ -266,18 +258,15 @@ __all__ = [
     "read_bitext",
     "read_corpus",
     "read_glossary",
-    "read_input_lines",
     "read_irtg",
     "read_lines",
     "read_links",
     "read_parallel",
     "read_rule_tables",
-    "read_text",
     "read_weights",
     "rescore",
     "sample",
     "score",
-    "suffix_of",
     "to_dot",
     "to_networkx",
     "tokenize",
@@ -292,7 +281,6 @@ __all__ = [
     "without_corpus",
     "write_alto_corpus",
     "write_arpa",
-    "write_atomically",
     "write_automaton",
     "write_glue",
     "write_irtg",

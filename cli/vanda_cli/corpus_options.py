@@ -43,7 +43,7 @@ def corpus_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def read_pairs(
-    source: str | None, target: str | None, corpus: Sequence[str], languages: Sequence[str] | None = None
+    source: str | None, target: str | None, corpus: Sequence[str], languages: Sequence[str | None] | None = None
 ) -> Bitext:
     """Return the source lines, the target lines, and their languages as given here or in the files."""
     import vanda_py as vp

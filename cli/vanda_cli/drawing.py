@@ -55,7 +55,7 @@ def draw(show: str, rank: int, width: int, output: str | None, force: bool, **op
             else:
                 picture = vp.drawing.draw(found[-1], decoder.target, width=width)
         if output:
-            with vp.write_atomically(output) as file:
+            with vp.files.write_atomically(output) as file:
                 print(picture, file=file)
         else:
             click.echo(picture.encode())

@@ -135,7 +135,7 @@ def parse(
                 if not output:
                     return f"// id {request.id}\n{text}"
                 Path(output).mkdir(parents=True, exist_ok=True)
-                with vp.write_atomically(Path(output, f"{request.id}.{kind}")) as file:
+                with vp.files.write_atomically(Path(output, f"{request.id}.{kind}")) as file:
                     file.write(text)
             statistics = _statistics(forest)
             if as_json and "diverges" not in statistics:

@@ -31,7 +31,7 @@ def write_grammar(grammar: Grammar, path: str, dialect: str) -> None:
 
     writers: dict[str, Callable[[Grammar, str], None]] = {".irtg": vp.write_irtg, ".auto": vp.write_automaton}
     with progress(f"Writing {len(grammar):,} rules"):
-        if writer := writers.get(vp.suffix_of(path)):
+        if writer := writers.get(vp.files.suffix_of(path)):
             writer(grammar, path)
         else:
             vp.write_rule_table(grammar, path, dialect)
@@ -40,7 +40,7 @@ def write_grammar(grammar: Grammar, path: str, dialect: str) -> None:
 def _is_alto(path: str) -> bool:
     import vanda_py as vp
 
-    return vp.suffix_of(path) in (".irtg", ".auto")
+    return vp.files.suffix_of(path) in (".irtg", ".auto")
 
 
 def _load(paths: tuple[str, ...], **options: Any) -> tuple[Grammar, str]:
@@ -124,7 +124,7 @@ def binarize(trim: bool, output: str, force: bool, **options: Any) -> None:
         import vanda_py as vp
 
         grammar, dialect = _load(**options)
-        if _is_alto(output) != _is_alto(options["paths"][0]) or vp.suffix_of(output) == ".auto":
+        if _is_alto(output) != _is_alto(options["paths"][0]) or vp.files.suffix_of(output) == ".auto":
             raise click.UsageError("binarize keeps the format, an .irtg or a rule table; convert changes it.")
         with progress("Binarizing"):
             binary = vp.binarize(vp.trim(grammar) if trim else grammar)

@@ -92,7 +92,7 @@ class Reader:
 
         if not corpus:
             # A reader of our own: at exit, Python would wait for a thread that is blocked on sys.stdin.
-            lines = vp.read_input_lines(open(sys.stdin.fileno(), "rb", closefd=False))  # noqa: SIM115
+            lines = vp.files.read_input_lines(open(sys.stdin.fileno(), "rb", closefd=False))  # noqa: SIM115
             return vp.graph_blocks(lines) if self.formats[0] == "penman" else lines
         instances = vp.read_alto_corpus(corpus, self.model.grammar)
         for name in (name for name in self.sources if instances and name not in instances[0].values):

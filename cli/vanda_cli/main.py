@@ -56,7 +56,7 @@ def compile_model(output: str, no_corpus: bool, force: bool, **options: Any) -> 
     with plain_messages():
         import vanda_py as vp
 
-        vp.check_destination(output, force)
+        vp.files.check_destination(output, force)
         model = load_model(**options)
         with progress("Writing the model"):
             (vp.without_corpus(model) if no_corpus else model).save(output, overwrite=force)

@@ -139,13 +139,13 @@ def extract(
                 targets,
                 links,
                 max_rules=max_rules or None,
-                pass_through=not vp.is_irtg(output),
+                pass_through=not vp.files.is_irtg(output),
                 jobs=threads,
                 memory=memory,
                 scratch=scratch,
             )
             show(f"Writing {len(grammar):,} rules")
-            (vp.write_irtg if vp.is_irtg(output) else vp.write_rule_table)(grammar, output)
+            (vp.write_irtg if vp.files.is_irtg(output) else vp.write_rule_table)(grammar, output)
         if write_weights:
             vp.write_weights(grammar.weights, write_weights)
 
@@ -154,7 +154,7 @@ def _extract_from_trees(alignments: str, compose: int, output: str, force: bool,
     with plain_messages():
         import vanda_py as vp
 
-        (check_output if vp.is_irtg(output) else vp.check_destination)(output, force)
+        (check_output if vp.files.is_irtg(output) else vp.files.check_destination)(output, force)
         sources, targets = read_corpus(**corpus)
         parsed = list(read_trees(targets, corpus["target"] or ", ".join(corpus["corpus"])))
         # A sentence on which the parser failed may have been aligned before. Its links fit, and are then dropped.
@@ -162,15 +162,15 @@ def _extract_from_trees(alignments: str, compose: int, output: str, force: bool,
         links = [own if tree else [] for own, (tree, _) in zip(links, parsed, strict=True)]
         with progress("Extracting rules"):
             trees = [tree for tree, _ in parsed]
-            grammar = vp.extract_ghkm(sources, trees, links, compose=compose, pass_through=not vp.is_irtg(output))
-            if vp.is_irtg(output):
+            grammar = vp.extract_ghkm(sources, trees, links, compose=compose, pass_through=not vp.files.is_irtg(output))
+            if vp.files.is_irtg(output):
                 vp.write_irtg(grammar, output)
             else:
                 vp.Model(grammar, (), {}, "source", "target").save(output, overwrite=force)
 
 
 def _counts(context: click.Context, option: click.Parameter, text: str | None) -> list[int]:
-    return [click.INT.convert(count, option, context) for count in (text or "").replace(",", " ").split()]
+    return [click.INT(count, option, context) for count in (text or "").replace(",", " ").split()]
 
 
 @click.command()
@@ -307,7 +307,7 @@ def score(
         import vanda_py as vp
 
         files = [(path, vp.read_lines(path)) for path in (*references, *filter(None, [baseline]))]
-        hypotheses, *columns = vp.pair_up(
+        hypotheses, *columns = vp.files.pair_up(
             [(system or "standard input", vp.read_lines(system or sys.stdin.buffer)), *files]
         )
         theirs = columns.pop() if baseline else None

@@ -88,7 +88,7 @@ def train(
     from vanda_py import files
 
     with plain_messages(), files.checkpoints_for(output) as checkpoints:
-        vp.check_destination(output, force)
+        vp.files.check_destination(output, force)
         sources, targets, languages = read_pairs(source, target, corpus, tokenize)
         dev_sources, *references = vp.read_parallel(dev_source, *dev_target) if dev_source else (None,)
         glossaries = [vp.read_glossary(path, languages) for path in glossary]

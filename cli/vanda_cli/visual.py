@@ -93,7 +93,7 @@ def train_scorer(
         from vanda_py import visual
 
         if output:
-            vp.check_destination(output, force)
+            vp.files.check_destination(output, force)
         model = vp.load_model(directory, scorer=not (force or output))
         if model.scorer:
             raise vp.VandaError(f"{directory} already has a scorer; pass --force to replace it, or -o DIR")
@@ -169,7 +169,7 @@ def draw_attention(
         if missing := [word for word in wanted if word not in words]:
             raise vp.VandaError(f"the {side} has no word {missing[0]!r}: {' '.join(words)}")
         drawing = visual.draw_attention(image, [each for each in attention[side] if each["word"] in (wanted or words)])
-        with vp.write_atomically(output) as file:
+        with vp.files.write_atomically(output) as file:
             file.write(drawing)
         click.echo(decoder.output(best))
 

@@ -25,7 +25,7 @@ def load(shared, name):
     with warnings.catch_warnings():
         warnings.filterwarnings("error", message=".*(no value|skipped)")
         warnings.filterwarnings("ignore", message=".*(repeated|no rule)")
-        return vp.parse_irtg(vp.read_text(shared / "conformance/algebras" / name) + "\n" + LEXICONS.get(name, ""))
+        return vp.parse_irtg(vp.files.read_text(shared / "conformance/algebras" / name) + "\n" + LEXICONS.get(name, ""))
 
 
 def value_of(grammar, tree, on):
@@ -62,7 +62,7 @@ def plain(sentence):
 @pytest.mark.parametrize("name", ["adjectives", "centre_embedding", "nested_control", "see_with"])
 def test_grapes_sentences_and_graphs_give_each_other(shared, name):
     grammar = load(shared, f"grapes/{name}.irtg")
-    entries = vp.read_text(shared / f"conformance/algebras/grapes/{name}.txt").strip().split("\n\n")
+    entries = vp.files.read_text(shared / f"conformance/algebras/grapes/{name}.txt").strip().split("\n\n")
     for entry in entries:
         words = plain(re.search("::snt (.*)", entry)[1])
         generated = vp.k_best(vp.input_product(grammar, entry, "graph"), 10_000, unique=True)

@@ -34,7 +34,7 @@ _USED = record(rules=np.int64, bundles=np.int64, requests=np.int64)
 class Sources(NamedTuple):
     """Where rules come from. Those of the index are numbered first, and then the occurrences in learned pairs."""
 
-    index: Index
+    indexed: Index
     corpus: AlignedCorpus
     learned: Chains
 
@@ -124,9 +124,9 @@ def fetch_bundles(keys: Array, sources: Sources, shelf: Shelf, work: Work, runs:
 @inline
 def _list_indexed(sources: Sources, key: Any, work: Work) -> int:
     """Make the indexed rules of a side the candidates, and return their number."""
-    first, stop = find_side(sources.index, sources.corpus, key, work.occurrences, work.speller.spelling)
+    first, stop = find_side(sources.indexed, sources.corpus, key, work.occurrences, work.speller.spelling)
     for place in range(stop - first):
-        counts, own = unpack(sources.index, first + place, work.occurrences, place), work.candidates[place]
+        counts, own = unpack(sources.indexed, first + place, work.occurrences, place), work.candidates[place]
         own.count, own.source_count, own.source_rules = counts.count, counts.source_count, counts.source_rules
         own.target_count, own.target_rules = counts.target_count, counts.target_rules
         own.learned, own.number = 0.0, first + place
@@ -154,7 +154,7 @@ def _add_learned(sources: Sources, occurrence: int, work: Work, indexed: int) ->
             size += 1
         if own.learned == 0:
             own.number, work.occurrences[place] = (
-                len(sources.index.entries) + occurrence,
+                len(sources.indexed.entries) + occurrence,
                 learned.occurrences[occurrence],
             )
         own.learned += weight
@@ -187,7 +187,7 @@ def _write_bundle(sources: Sources, work: Work, size: int, shelf: Shelf) -> None
     first, columns = shelf.used[0].rules, shelf.columns
     for place in range(size):
         rule, own, occurrence = first + place, work.candidates[place], work.occurrences[place]
-        corpus = sources.corpus if own.number < len(sources.index.entries) else sources.learned.corpus
+        corpus = sources.corpus if own.number < len(sources.indexed.entries) else sources.learned.corpus
         write_rule(corpus, occurrence, own, own.learned, work.speller, columns, rule)
         shelf.heads[rule], shelf.labels[rule] = shelf.phrase, ~own.number
         shelf.child_offsets[rule + 1] = shelf.child_offsets[rule] + occurrence.rank

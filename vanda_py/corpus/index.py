@@ -25,6 +25,7 @@ from vanda_py.errors import LimitError
 from vanda_py.runtime.arrays import NONE, Array, copy_records, offsets_of, record
 from vanda_py.runtime.grouping import group
 from vanda_py.runtime.jit import inline, kernel
+from vanda_py.runtime.machine import int64
 
 _COUNTS = record(**dict.fromkeys(COUNTS, np.int32))
 _ENTRIES_A_BUCKET, _SIDES_A_BYTE, _MOST_KEY_BITS = 8, 2, 12
@@ -88,19 +89,19 @@ def _distinct(columns: Sequence[Array], dtype: np.dtype[Any]) -> tuple[Array, Ar
 @inline
 def _scaled(key: Any, size: int) -> int:
     """Map keys evenly, and in their order, to the numbers below `size`."""
-    return np.int64(key >> np.uint64(32)) * size >> 32  # type: ignore[return-value]
+    return int64(key >> np.uint64(32)) * size >> 32  # type: ignore[no-any-return]
 
 
 @inline
 def mark(bitmap: Array, key: Any) -> None:
     """Note a key in a bitmap."""
-    bitmap[_scaled(key, len(bitmap))] |= 1 << (np.int64(key >> np.uint64(29)) & 7)
+    bitmap[_scaled(key, len(bitmap))] |= 1 << (int64(key >> np.uint64(29)) & 7)
 
 
 @inline
 def is_marked(bitmap: Array, key: Any) -> bool:
     """Say whether a key may have been noted."""
-    return bool(bitmap[_scaled(key, len(bitmap))] >> (np.int64(key >> np.uint64(29)) & 7) & 1)
+    return bool(bitmap[_scaled(key, len(bitmap))] >> (int64(key >> np.uint64(29)) & 7) & 1)
 
 
 @inline
@@ -108,7 +109,7 @@ def mark_prefixes(bitmap: Array, symbols: Array, length: int) -> None:
     """Note the keys of a side's first symbol, of its first two, and so on up to `length`."""
     key = EMPTY_KEY
     for position in range(length):
-        key = extend_key(key, np.int64(symbols[position]))
+        key = extend_key(key, int64(symbols[position]))
         mark(bitmap, key)
 
 
@@ -131,14 +132,14 @@ def unpack(index: Index, entry: int, occurrences: Array, place: int) -> Any:
 @kernel
 def write_occurrence(index: Index, entry: int, occurrences: Array) -> None:
     """Write an entry's occurrence to the first place."""
-    unpack(index, entry, occurrences, np.int64(0))  # type: ignore[arg-type]
+    unpack(index, entry, occurrences, int64(0))
 
 
 @inline
 def next_candidate(index: Index, key: Any, after: int) -> int:
     """Return the next entry that starts a side which may have this key, or NONE."""
     bucket, mask = _scaled(key, len(index.buckets) - 1), (2 << index.key_bits) - 1
-    wanted = np.int64(key) & mask | 1 << index.key_bits
+    wanted = int64(key) & mask | 1 << index.key_bits
     for entry in range(max(after + 1, index.buckets[bucket]), index.buckets[bucket + 1]):
         if index.entries[entry] & mask == wanted:
             return entry
@@ -147,14 +148,14 @@ def next_candidate(index: Index, key: Any, after: int) -> int:
 
 @inline
 def _key_at(index: Index, corpus: AlignedCorpus, entry: int, occurrences: Array, spelling: Spelling) -> Any:
-    unpack(index, entry, occurrences, np.int64(0))  # type: ignore[arg-type]
+    unpack(index, entry, occurrences, int64(0))
     return key_of(spelling.source, spell_source(corpus, occurrences[0], spelling))
 
 
 @inline
 def find_side(index: Index, corpus: AlignedCorpus, key: Any, occurrences: Array, spelling: Spelling) -> tuple[int, int]:
     """Return the range of the entries whose source side has a key."""
-    first = next_candidate(index, key, np.int64(NONE))  # type: ignore[arg-type]
+    first = next_candidate(index, key, int64(NONE))
     while first != NONE and _key_at(index, corpus, first, occurrences, spelling) != key:
         first = next_candidate(index, key, first)
     stop = first + (first != NONE)
@@ -178,5 +179,5 @@ def list_sides(index: Index, corpus: AlignedCorpus, occurrences: Array, spelling
 def _mark_all_prefixes(index: Index, corpus: AlignedCorpus, occurrences: Array, spelling: Spelling) -> None:
     for entry in range(len(index.entries)):
         if is_first(index, entry):
-            unpack(index, entry, occurrences, np.int64(0))  # type: ignore[arg-type]
+            unpack(index, entry, occurrences, int64(0))
             mark_prefixes(index.prefixes, spelling.source, spell_source(corpus, occurrences[0], spelling) - 1)

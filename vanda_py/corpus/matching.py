@@ -32,7 +32,7 @@ class _Input(NamedTuple):
 
 
 class _Sides(NamedTuple):
-    index: Index
+    indexed: Index
     learned: Array
     """A bitmap of the sides of learned rules, and of their prefixes."""
 
@@ -75,8 +75,8 @@ def _push(stack: Array, depth: int, key: Any, state: int, symbols: int, gaps: in
 def _note(sides: _Sides, key: Any, keys: Array, count: int) -> tuple[int, bool]:
     """Write a key if it may be a side's. Return the new count, and whether a longer side may begin with it."""
     keys[count], is_learned = key, is_marked(sides.learned, key)
-    is_side = is_learned or next_candidate(sides.index, key, int64(NONE)) != NONE
-    return count + is_side, is_learned or is_marked(sides.index.prefixes, key)
+    is_side = is_learned or next_candidate(sides.indexed, key, int64(NONE)) != NONE
+    return count + is_side, is_learned or is_marked(sides.indexed.prefixes, key)
 
 
 @kernel

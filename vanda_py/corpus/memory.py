@@ -160,7 +160,7 @@ class Memory(Part, kind="corpus"):
         usable = np.flatnonzero((lengths.min(axis=1) > 0) & (lengths.max(axis=1) <= limits.PAIR_WORDS))
         rows: list[list[tuple[int, int]]] = [[] for _ in pairs]
         if len(usable):
-            sources, targets = ([pairs[number][side].words for number in usable] for side in range(2))
+            sources, targets = ([pairs[number][side].words for number in usable.tolist()] for side in range(2))
             new: Vocabulary[str] = Vocabulary()
 
             def numbered(lines: list[list[str]], known: Vocabulary[str]) -> Ragged:

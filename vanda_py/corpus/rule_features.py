@@ -11,6 +11,7 @@ from vanda_py.corpus.lexicon import SOURCE_SIDE, TARGET_SIDE, Lexicon, column_of
 from vanda_py.corpus.occurrences import MAX_SOURCE_SYMBOLS, MAX_SPAN, AlignedCorpus, Spelling, spell
 from vanda_py.runtime.arrays import Array, Ragged
 from vanda_py.runtime.jit import inline, kernel
+from vanda_py.runtime.machine import int64
 
 DEFAULT_WEIGHTS = {
     "TargetGivenSource": 6.0,
@@ -138,8 +139,8 @@ def _append(offsets: Array, values: Array, row: int, new: Array, length: int) ->
 @inline
 def _values(occurrence: Any, counts: Any, learned: float, speller: Speller, lengths: tuple[int, int, int]) -> Any:
     _sum_links(speller, lengths)
-    forward, unaligned_target = _lexical_weight(speller, np.int64(TARGET_SIDE), speller.spelling.target, lengths[1])
-    backward, unaligned_source = _lexical_weight(speller, np.int64(SOURCE_SIDE), speller.spelling.source, lengths[0])
+    forward, unaligned_target = _lexical_weight(speller, int64(TARGET_SIDE), speller.spelling.target, lengths[1])
+    backward, unaligned_source = _lexical_weight(speller, int64(SOURCE_SIDE), speller.spelling.source, lengths[0])
     last_gap = 0
     for symbol in speller.spelling.target[: lengths[1]]:
         last_gap = symbol if symbol < 0 else last_gap

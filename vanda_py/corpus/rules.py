@@ -6,7 +6,7 @@ places in the corpus, so their features are exact and a lookup costs a small par
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -80,17 +80,14 @@ class CorpusRules(Part, kind="corpus rules"):
 
     def _origins(self, number: int) -> Iterator[Origin]:
         memory, lessons, occurrence = self.memory, self.memory.lessons, np.empty(1, OCCURRENCE)
-        trained = memory.corpus, memory.trained_origin
-        learned = lessons.rules.chains.corpus, lessons.linked.__getitem__
+        origin_of: Callable[[int], Origin]
         if number < len(self.index.entries):
             write_occurrence(self.index, number, occurrence)
-            home, origin_of = trained
+            home, origin_of = memory.corpus, memory.trained_origin
         else:
             # It is gone if pairs were unlearned since.
-            occurrence, (home, origin_of) = (
-                lessons.rules.chains.occurrences[number - len(self.index.entries) :][:1],
-                learned,
-            )
+            occurrence = lessons.rules.chains.occurrences[number - len(self.index.entries) :][:1]
+            home, origin_of = lessons.rules.chains.corpus, lessons.linked.__getitem__
         for first in map(origin_of, occurrence["pair"].tolist()):
             yield first
             for corpus, other_of in (learned, trained):

@@ -76,11 +76,11 @@ class FlatInterpretation(Interpretation):
         return spelled_out(self.words, self.yields)
 
     @property
-    def symbols(self) -> Vocabulary[tuple[str, int]]:  # type: ignore[override]
+    def symbols(self) -> Vocabulary[tuple[str, int]]:
         return self._terms.symbols
 
     @property
-    def images(self) -> Ragged:  # type: ignore[override]
+    def images(self) -> Ragged:
         return self._terms.images
 
     def select(self, rules: Array) -> Interpretation:

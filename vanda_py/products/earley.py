@@ -28,7 +28,7 @@ from vanda_py.runtime.hashing import clear, find_slot, mix
 from vanda_py.runtime.jit import inline, kernel
 from vanda_py.runtime.machine import int64
 
-_CALL, _DOTTED, _COMPLETE = np.arange(3)
+_CALL, _DOTTED, _COMPLETE = map(int64, range(3))
 _ITEM = record(
     kind=np.int8,
     subject=np.int32,  # The trie node of a dotted item, and the grammar's state of any other.

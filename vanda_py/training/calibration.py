@@ -41,4 +41,4 @@ def calibrated(model: Model, sources: Sequence[str], *references: Sequence[str],
 def _quality(output: str, references: Sequence[str]) -> float:
     from sacrebleu.metrics.chrf import CHRF
 
-    return CHRF().sentence_score(output, [each for each in references if each.strip()]).score / 100
+    return float(CHRF().sentence_score(output, [each for each in references if each.strip()]).score) / 100

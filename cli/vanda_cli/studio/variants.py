@@ -39,7 +39,7 @@ def fingerprint(text: str | None) -> str:
 
 def _editable_text(path: Path) -> str | None:
     is_small = path.is_file() and path.stat().st_size <= 4 * MOST_GRAMMAR_CHARACTERS
-    text = vp.read_text(path) if is_small else None
+    text = vp.files.read_text(path) if is_small else None
     return text if text and len(text) <= MOST_GRAMMAR_CHARACTERS else None
 
 
@@ -48,7 +48,7 @@ class Variants:
 
     def __init__(self, launch: Launch, folder: Path) -> None:
         self._launch, self.file = launch, Path(launch.paths[0])
-        ending = vp.suffix_of(self.file)
+        ending = vp.files.suffix_of(self.file)
         self.edited = folder / ("studio" + (ending if ending in (".irtg", ".auto") else ".scfg"))
         self._cached = functools.lru_cache(3)(self._load)
         self._reweighted = functools.lru_cache(1)(self._decoder)
@@ -70,7 +70,7 @@ class Variants:
         self.loaded(Variant(grammar=edit.grammar))
         if fingerprint(_editable_text(self.file)) != edit.base:
             raise Refusal(f"{self.file.name} has changed since you began to edit it. Download your text instead.")
-        with vp.write_atomically(self.file) as file:
+        with vp.files.write_atomically(self.file) as file:
             file.write(edit.grammar)
 
     def loaded(self, variant: Variant) -> Loaded:

@@ -140,7 +140,8 @@ def _union(parts: Iterable[Array], workspace: Workspace) -> Array:
         keys = np.concatenate(waiting)
         waiting.clear()
         keys.sort(kind="stable")
-        return keys[np.append(True, keys[1:] != keys[:-1])]
+        distinct: Array = keys[np.append(True, keys[1:] != keys[:-1])]
+        return distinct
 
     waiting: list[Array] = []
     for part in parts:
