@@ -29,7 +29,7 @@ from vanda_py.corpus.index import Index, list_sides, write_occurrence
 from vanda_py.corpus.learned_rules import LearnedRules
 from vanda_py.corpus.matching import matching_sides
 from vanda_py.corpus.memory import Memory, Origin
-from vanda_py.corpus.occurrences import MAX_GAPS, MAX_SOURCE_SYMBOLS, OCCURRENCE, Spelling
+from vanda_py.corpus.occurrences import MAX_GAPS, MAX_SOURCE_SYMBOLS, OCCURRENCE, AlignedCorpus, Spelling
 from vanda_py.corpus.origins import pairs_with_rule
 from vanda_py.corpus.rule_features import DEFAULT_WEIGHTS, LEARNED, Speller
 from vanda_py.errors import GrammarError
@@ -80,14 +80,15 @@ class CorpusRules(Part, kind="corpus rules"):
 
     def _origins(self, number: int) -> Iterator[Origin]:
         memory, lessons, occurrence = self.memory, self.memory.lessons, np.empty(1, OCCURRENCE)
-        origin_of: Callable[[int], Origin]
+        trained: tuple[AlignedCorpus, Callable[[int], Origin]] = memory.corpus, memory.trained_origin
+        learned = lessons.rules.chains.corpus, lessons.linked.__getitem__
         if number < len(self.index.entries):
             write_occurrence(self.index, number, occurrence)
-            home, origin_of = memory.corpus, memory.trained_origin
+            home, origin_of = trained
         else:
             # It is gone if pairs were unlearned since.
             occurrence = lessons.rules.chains.occurrences[number - len(self.index.entries) :][:1]
-            home, origin_of = lessons.rules.chains.corpus, lessons.linked.__getitem__
+            home, origin_of = learned
         for first in map(origin_of, occurrence["pair"].tolist()):
             yield first
             for corpus, other_of in (learned, trained):
