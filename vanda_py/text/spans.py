@@ -93,7 +93,8 @@ _HINT = (
 _ARGUMENT_NUMBER = re.compile(r"(?<=[%*])\d+\$")
 _TAKES_NEXT_ARGUMENT = re.compile(r"%[-+#0'\d.*]*[hlLzjt]*[diufFeEgGsScCpxXoaAr@]|\{(?:[!:][^{}]*)?\}")
 _MASKS = frozenset(mask(kind.mask) for kind in KINDS.values())
-_ESCAPED_QUOTES = ("&quot;", "&apos;")  # Between blanks, these are the quotes of text that Moses has tokenised.
+# In text that Moses has tokenised, these are ordinary words.
+_MOSES_QUOTE = re.compile(r"(?<!\S)(?:&quot;|&apos;\w{0,2}|\w{1,6}&apos;)(?!\S)")
 _LEAST_SURVIVAL, _LEAST_EVIDENCE = 0.7, 2
 
 
@@ -131,7 +132,7 @@ class Spans(Step, kind="spans"):
             for own, other in ((source.raw, target.raw), (target.raw, source.raw)):
                 for key in [(m.kind, own[m.start : m.stop]) for m in _built_in(own, 0, len(own)) if not m.firm]:
                     seen[key] += 1
-                    kept[key] += key[1] in other and not (key[1] in _ESCAPED_QUOTES and f" {key[1]} " in f" {own} ")
+                    kept[key] += key[1] in other and not (key[1] in ("&quot;", "&apos;") and _MOSES_QUOTE.search(own))
         survives = {key: kept[key] >= _LEAST_SURVIVAL * count for key, count in seen.items()}
         types, lost = Counter(kind for kind, _ in seen), Counter(key[0] for key in seen if not survives[key])
         changed = [kind for kind in lost if lost[kind] >= max(_LEAST_EVIDENCE, (1 - _LEAST_SURVIVAL) * types[kind])]
