@@ -36,5 +36,5 @@ def test_an_output_gains_by_the_newest_line_with_each_of_its_ngrams(order, seed)
     for feature, known, last in bound:
         for derivation in vp.k_best(vp.output_product(forest, feature, on="o", pop_limit=None), 100):
             grams = [gram for gram in ngrams(derivation.value("o").split(), order) if gram in known]
-            expected = sum(len(gram) / (1 + (last - known[gram]) / 30) for gram in grams)
+            expected = sum(len(gram) * 0.5 ** ((last - known[gram]) / 20) for gram in grams)
             assert derivation.features.get(feature.name, 0) == pytest.approx(expected)

@@ -17,7 +17,7 @@ from vanda_py.runtime.machine import int64
 
 _GAIN = record(key=np.int64, gain=np.float32, line=np.int32, later=np.int32, newest=np.int32)
 _NEVER = (1 << 31) - 1
-_HALF_LIFE = 30.0  # After so many further lines, an n-gram's gain is halved.
+_HALF_LIFE = 20.0  # After so many further lines, an n-gram's gain is halved.
 
 # A state holds four words, so each is known by a few bits there. The key of a single word is its whole code.
 _BITS = 15
@@ -90,7 +90,7 @@ def _gain(slots: Array, entries: Array, last_line: int, key: int) -> float:
         entry = entries[entry].newest
     while entries[entry].later < len(entries):  # Lines have been added since the feature was bound.
         entry = entries[entry].later
-    return entries[entry].gain / (1 + (last_line - entries[entry].line) / _HALF_LIFE)  # type: ignore[no-any-return]
+    return entries[entry].gain * 0.5 ** ((last_line - entries[entry].line) / _HALF_LIFE)  # type: ignore[no-any-return]
 
 
 class NgramGain(CompiledFeature):

@@ -46,7 +46,7 @@ _STARTING_WEIGHTS = {
     **READING_WEIGHTS,
 }
 # No sentence that is tuned on can show what these are worth.
-_MEMORY_WEIGHTS = {LEARNED: 4.0, LearnedLanguageModel.name: 2.0, EXACT_MATCH: 100.0}
+_MEMORY_WEIGHTS = {LEARNED: 4.0, LearnedLanguageModel.name: 1.0, EXACT_MATCH: 100.0}
 
 
 class Written(NamedTuple):
