@@ -36,8 +36,8 @@ def saved(model, directory):
 def test_shards_and_the_budget_change_no_byte_and_leave_no_file(tiny, tmp_path, monkeypatch, nothing_used):
     recipe = vp.Recipe(rounds=1, max_rules=3000)
     expected = saved(vp.train(*tiny, recipe=recipe, jobs=1), tmp_path / "whole")
-    sizes = {"align._SHARD_CELLS": 500, "kneser_ney._SHARD_WORDS": 50, "rule_counts._SHARD_WORDS": 50}
-    for name, size in (sizes | {"rule_counts._WORDS_PER_FILE": 40, "rule_counts._WAITING_BYTES": 9000}).items():
+    sizes = {"align.aligner._SHARD_CELLS": 500, "ngrams.kneser_ney._SHARD_WORDS": 50, "rules.counts._SHARD_WORDS": 50}
+    for name, size in (sizes | {"rules.counts._WORDS_PER_FILE": 40, "rules.counts._WAITING_BYTES": 9000}).items():
         monkeypatch.setattr(f"vanda_py.training.{name}", size)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
     model = vp.train(*tiny, recipe=recipe, jobs=3, memory=10**7, scratch=tmp_path)
@@ -55,7 +55,7 @@ def test_the_budget_limits_how_many_shards_are_under_way(nothing_used):
 def test_a_budget_that_is_too_small_is_refused_and_a_larger_one_resumes(
     tiny, tmp_path, monkeypatch, nothing_used, caplog
 ):
-    monkeypatch.setattr("vanda_py.training.rules.counts._BYTES_PER_RULE", 10**6)
+    monkeypatch.setattr("vanda_py.training.rules.indexing._BYTES_PER_RULE", 10**6)
     with pytest.raises(vp.LimitError, match=r"the grammar does not fit .* to [0-9.]+G or more, or keep fewer") as error:
         vp.train(*tiny, memory=2**30, checkpoints=tmp_path)
     with caplog.at_level("INFO"):

@@ -54,7 +54,7 @@ def test_the_same_bytes_for_any_jobs_and_any_form_of_the_corpus(vanda, root, tin
     assert contents(tmp_path / "model1") == contents(tmp_path / "model2") == contents(tmp_path / "model3")
 
 
-STAGES = ["extract", "estimate_lm", "estimate_class_lm", "train_context_lexicon", "tune"]
+STAGES = ["index_rules", "estimate_lm", "estimate_class_lm", "train_context_lexicon", "tune"]
 pytestmark = pytest.mark.filterwarnings("ignore::vanda_py.VandaWarning")
 
 
@@ -70,7 +70,7 @@ def test_an_interrupted_run_redoes_no_finished_stage(stage, tiny, tmp_path, monk
 
     expected = run("whole")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(f"vanda_py.training.train.{stage}", interrupt)
+        patch.setattr(f"vanda_py.training.{'train' if stage == 'tune' else 'assembly'}.{stage}", interrupt)
         run("resumed")
     with caplog.at_level(logging.INFO):
         assert run("resumed") == expected
@@ -128,6 +128,6 @@ def test_unknown_compounds_and_forms_are_translated(tiny):
 
 def test_given_alignments_and_monolingual_text_are_used():
     sources, targets, crossed = ["a b", "c d"], ["w x", "y z"], [[(0, 1), (1, 0)]] * 2
-    model = vp.train(sources, targets, ["a b"], ["w x"], alignments=crossed, monolingual=["extra words"])
+    model = vp.train(sources, targets, ["b a"], ["x w"], alignments=crossed, monolingual=["extra words"])
     assert model.decoder().translate("a") == "x"
     assert "extra" in model.parts_of(vp.NgramModel)[0]

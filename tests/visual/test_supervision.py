@@ -71,6 +71,12 @@ def test_captions_match_whatever_the_tokenisation(entities):
     assert entities.boxes("7.jpg", words[1:]) is entities.boxes("8.jpg", words) is None
 
 
+def test_a_masked_number_matches_its_caption(entities, tmp_path):
+    path = tmp_path / "Sentences/7.txt"
+    path.write_text(path.read_text().replace("town", "25 towns"))
+    assert entities.boxes("7.jpg", vp.tokenize("a man does n't see tom 's dogs in ⟦99⟧ towns ."))[0] == [FIRST]
+
+
 def test_boxes_cross_over_along_the_links(entities):
     english, german = vp.tokenize("a man does n't see tom 's dogs in town ."), ["mann", "sieht", "hunde", "nicht"]
     links = [(0, 0), (0, 1), (1, 4), (2, 7)]

@@ -38,8 +38,11 @@ class Transcript(NamedTuple):
 
     @staticmethod
     def of(sources: Sequence[str], targets: Sequence[str]) -> Transcript:
-        """Pack parallel lines."""
-        blocks = []
+        """Pack parallel lines, without the blank ones at the end."""
+        blocks, count = [], len(sources)
+        while count and not (plain(sources[count - 1]) or plain(targets[count - 1])):
+            count -= 1
+        sources, targets = sources[:count], targets[:count]
         for first in range(0, len(sources), _BLOCK_LINES):
             sides = [
                 [line.rstrip("\r\n") for line in side[first : first + _BLOCK_LINES]] for side in (sources, targets)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import re
 import unicodedata
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
@@ -22,8 +23,9 @@ WordBoxes = list[list[Box]]
 
 
 def _letters(text: str) -> str:
-    """What is left of a text whatever its tokenisation, escaping and case."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", html.unescape(text)).casefold()))
+    """What is left of a text whatever its tokenisation, escaping, case and masking of numbers."""
+    letters = filter(str.isalnum, unicodedata.normalize("NFKC", html.unescape(text)).casefold())
+    return re.sub(r"\d+", "0", "".join(letters))
 
 
 def _chains(caption: Caption, words: Sequence[str]) -> list[list[int]] | None:
