@@ -56,6 +56,13 @@ def test_a_learned_segment_comes_back_with_its_own_tags_and_lines(directory):
     assert {source: model.decoder().translate(source) for source in pairs} == pairs
 
 
+def test_a_pair_that_is_too_long_to_align_only_comes_back_whole(directory):
+    model, source, target = vp.load_model(directory), " ".join(["wombat"] * 400), " ".join(["quokka"] * 600)
+    model.learn([source, "wombat"], [target, target])
+    assert model.decoder().translate(source) == model.decoder().translate("wombat") == target
+    assert model.decoder().translate("der wombat singt .") == "the wombat sings ."
+
+
 def test_a_person_can_edit_the_file_under_a_running_decoder(directory):
     model, path = vp.load_model(directory), directory / "learned.tsv"
     decoder = model.decoder()

@@ -206,6 +206,8 @@ def fingerprint(corpus: AlignedCorpus, occurrences: Array, spelling: Spelling, p
 def _find_phrases(corpus: AlignedCorpus, pair: int, reach: Array, tight: Array, aligned: Array) -> int:
     """Mark the source spans of phrase pairs, count the aligned words before each position, and return the length."""
     length: int = corpus.source_offsets[pair + 1] - corpus.source_offsets[pair]
+    if corpus.link_offsets[pair] == corpus.link_offsets[pair + 1]:
+        return 0  # Such a pair may be longer than the arrays.
     for position in range(max(length, corpus.target_offsets[pair + 1] - corpus.target_offsets[pair])):
         reach[0, position] = reach[2, position] = 256
         reach[1, position] = reach[3, position] = NONE
